@@ -1,0 +1,34 @@
+// Facts read from a finished AMD code object.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_CODEGEN_CODEOBJECT_H
+#define WAVETUNE_CODEGEN_CODEOBJECT_H
+
+#include "wavetune/Target/Processor.h"
+
+#include <string>
+#include <vector>
+
+namespace wavetune {
+
+struct KernelFacts {
+  std::string symbol;
+  /// Vector registers, accumulation registers included.
+  int vgprs = 0;
+  int sgprs = 0;
+  /// Registers that are spilled to memory.
+  int spills = 0;
+  int ldsBytes = 0;
+  int scratchBytes = 0;
+  int maxBlockSize = 0;
+  /// Waves per EU.
+  int occupancy = 0;
+};
+
+Expected<std::vector<KernelFacts>> readKernelFacts(StringRef codeObject,
+                                                   const Processor &processor);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_CODEGEN_CODEOBJECT_H

@@ -1,0 +1,114 @@
+// The choices that turn a problem into one kernel.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_GEMM_PARAMS_H
+#define WAVETUNE_GEMM_PARAMS_H
+
+#include "wavetune/Target/Target.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <variant>
+
+namespace wavetune {
+
+/// How the work of a K step is ordered.
+enum class Schedule : uint8_t {
+  /// LLVM's scheduler decides.
+  Compiler,
+  /// Memory instructions are pinned between the matrix instructions.
+  Interleave,
+  /// Two groups of four waves take turns at memory and at matrix work.
+  PingPong,
+};
+
+struct AmdParams {
+  /// The part of C that a block computes, and the K that a step consumes.
+  int tileM = 64;
+  int tileN = 64;
+  int tileK = 32;
+  /// The grid of waves that share the tile.
+  int wavesM = 2;
+  int wavesN = 2;
+  /// The matrix instruction's M and N (16 or 32), or 0 for vector FMAs.
+  int instruction = 16;
+  int ldsBuffers = 1;
+  Schedule schedule = Schedule::Interleave;
+  /// Whether LDS addresses are XORed to avoid bank conflicts.
+  bool swizzle = true;
+  /// Whether loads go to LDS without passing through registers.
+  bool directToLds = false;
+  /// Whether LDS reads, and not registers, transpose an operand.
+  bool transposeRead = false;
+  int splitK = 1;
+  /// Consecutive tiles walk down this many rows before they move right.
+  int groupM = 1;
+  /// Consecutive tiles go to the same one of this many XCDs.
+  int xcds = 1;
+  /// The occupancy that registers are limited for; 0 for the least that a
+  /// block needs.
+  int wavesPerEu = 0;
+
+  auto operator<=>(const AmdParams &) const = default;
+};
+
+/// Which dimension a host kernel's vectors run along.
+enum class VectorAxis : uint8_t {
+  /// Outer products of a column of A and a row of B.
+  N,
+  /// Dot products; for few rows or columns, when A and B are dense along K.
+  K,
+};
+
+struct HostParams {
+  VectorAxis axis = VectorAxis::N;
+  /// The register tile: rows of C, and vectors (or along K, columns) per row.
+  int rows = 4;
+  int vectors = 2;
+  /// The block of B that stays in the L2 cache.
+  int blockK = 256;
+  int blockN = 256;
+  /// Whether an operand is copied into the order in which it is read.
+  bool packA = false;
+  bool packB = true;
+  /// How many steps of K the innermost loop holds.
+  int unroll = 4;
+  /// Whether data that is needed next is prefetched during the products.
+  bool prefetch = false;
+
+  auto operator<=>(const HostParams &) const = default;
+};
+
+using GemmParams = std::variant<AmdParams, HostParams>;
+
+/// Changes whenever the same parameters may give a different kernel.
+constexpr int generatorVersion = 1;
+
+/// One parameter by name. `label` is set for a choice among words, where
+/// `value` is the word's position.
+struct ParamField {
+  StringRef name;
+  int value;
+  StringRef label;
+};
+
+/// Every parameter, in a fixed order.
+SmallVector<ParamField, 16> fieldsOf(const GemmParams &params);
+
+/// Sets the parameter `name` from its spelling.
+Error setField(GemmParams &params, StringRef name, StringRef value);
+
+/// `wt1:tile_m=128,tile_n=64,...`, with every parameter.
+std::string toString(const GemmParams &params);
+
+/// The default parameters of the kind that `target` takes.
+GemmParams defaultParams(const Target &target);
+
+/// Reads what `toString` writes. The prefix is optional, and a parameter that
+/// is left out keeps its value in `base`.
+Expected<GemmParams> parseParams(StringRef text, GemmParams base);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_GEMM_PARAMS_H

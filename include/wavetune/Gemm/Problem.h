@@ -1,0 +1,56 @@
+// A matrix multiplication, and the key that it is stored under.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_GEMM_PROBLEM_H
+#define WAVETUNE_GEMM_PROBLEM_H
+
+#include "wavetune/Target/ElementType.h"
+
+#include <string>
+
+namespace wavetune {
+
+/// C[batch,m,n] = A[batch,m,k] x B[batch,k,n], all dense and row-major. With
+/// `transA`, A is stored as [batch,k,m]; with `transB`, B as [batch,n,k].
+struct GemmProblem {
+  ElementType aType = ElementType::F32;
+  ElementType bType = ElementType::F32;
+  ElementType cType = ElementType::F32;
+  int64_t batch = 1;
+  int64_t m = 1;
+  int64_t n = 1;
+  int64_t k = 1;
+  bool transA = false;
+  bool transB = false;
+  /// C += AB, as in `linalg`, and not C = AB.
+  bool accumulate = false;
+
+  /// The largest value of a size, and the most elements in one tensor.
+  static constexpr int64_t maxSize = INT32_MAX;
+  static constexpr int64_t maxElements = int64_t(1) << 44;
+
+  /// Fails on a size that is not positive or is past a limit above. The other
+  /// members assume that it has passed.
+  Error verifySizes() const;
+
+  /// The one spelling that writers and readers of a database use. It is a
+  /// config line as rocMLIR writes it, with `-accumulate true` added if so.
+  std::string key() const;
+  /// The input types as `-t` spells them: `f16`, or `fp8_bf8` if they differ.
+  std::string inputTypes() const;
+  /// A C identifier that no other problem has, such as
+  /// `gemm_f16_f32_nt_g1_m64_n32_k16`, with `_acc` added if it accumulates.
+  std::string symbol() const;
+
+  double flops() const { return 2.0 * double(batch * m * n) * double(k); }
+  int64_t aBytes() const { return batch * m * k * byteSize(aType); }
+  int64_t bBytes() const { return batch * k * n * byteSize(bType); }
+  int64_t cBytes() const { return batch * m * n * byteSize(cType); }
+
+  auto operator<=>(const GemmProblem &) const = default;
+};
+
+} // namespace wavetune
+
+#endif // WAVETUNE_GEMM_PROBLEM_H

@@ -1,0 +1,43 @@
+// The types that a matrix can hold.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_TARGET_ELEMENTTYPE_H
+#define WAVETUNE_TARGET_ELEMENTTYPE_H
+
+#include "wavetune/Support/Error.h"
+
+#include <cstdint>
+
+namespace llvm {
+struct fltSemantics;
+} // namespace llvm
+
+namespace wavetune {
+
+/// `FP8` (E4M3) and `BF8` (E5M2) take their encoding from the processor.
+enum class ElementType : uint8_t { F32, F16, BF16, FP8, BF8, I8, I32 };
+
+/// How a processor encodes 8-bit floats.
+enum class Fp8Kind : uint8_t { None, Fnuz, Ocp };
+
+StringRef toString(ElementType type);
+/// Takes any letter case, and "f8" for "fp8".
+Expected<ElementType> parseElementType(StringRef text);
+
+int byteSize(ElementType type);
+bool isInteger(ElementType type);
+bool isFloat8(ElementType type);
+/// The type in which products of `input` are summed.
+ElementType accumulatorType(ElementType input);
+
+/// The encoding of a floating-point `type`.
+const llvm::fltSemantics &semantics(ElementType type, Fp8Kind fp8);
+/// The bits of `value` as a `type`. Floats round to nearest even; integers
+/// wrap around.
+uint32_t encode(double value, ElementType type, Fp8Kind fp8);
+double decode(uint32_t bits, ElementType type, Fp8Kind fp8);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_TARGET_ELEMENTTYPE_H

@@ -1,0 +1,6 @@
+add_wavetune_library(Gemm
+  Params.cpp
+  Problem.cpp
+
+  USES Target
+)

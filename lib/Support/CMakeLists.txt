@@ -1,0 +1,5 @@
+add_wavetune_library(Support
+  Error.cpp
+
+  LINK LLVM Threads::Threads
+)

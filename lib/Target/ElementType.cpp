@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Target/ElementType.h"
+
+#include "llvm/ADT/APFloat.h"
+
+using namespace wavetune;
+using llvm::APFloat;
+
+static const StringRef names[] = {"f32", "f16", "bf16", "fp8",
+                                  "bf8", "i8",  "i32"};
+static const int sizes[] = {4, 2, 2, 1, 1, 1, 4};
+
+StringRef wavetune::toString(ElementType type) { return names[int(type)]; }
+
+Expected<ElementType> wavetune::parseElementType(StringRef text) {
+  if (text.equals_insensitive("f8"))
+    return ElementType::FP8;
+  for (auto [index, name] : llvm::enumerate(names))
+    if (text.equals_insensitive(name))
+      return ElementType(index);
+  return unknownName("type", text, names);
+}
+
+int wavetune::byteSize(ElementType type) { return sizes[int(type)]; }
+
+bool wavetune::isInteger(ElementType type) {
+  return type == ElementType::I8 || type == ElementType::I32;
+}
+
+bool wavetune::isFloat8(ElementType type) {
+  return type == ElementType::FP8 || type == ElementType::BF8;
+}
+
+ElementType wavetune::accumulatorType(ElementType input) {
+  return isInteger(input) ? ElementType::I32 : ElementType::F32;
+}
+
+const llvm::fltSemantics &wavetune::semantics(ElementType type, Fp8Kind fp8) {
+  bool fnuz = fp8 == Fp8Kind::Fnuz;
+  switch (type) {
+  case ElementType::F16:
+    return APFloat::IEEEhalf();
+  case ElementType::BF16:
+    return APFloat::BFloat();
+  case ElementType::FP8:
+    return fnuz ? APFloat::Float8E4M3FNUZ() : APFloat::Float8E4M3FN();
+  case ElementType::BF8:
+    return fnuz ? APFloat::Float8E5M2FNUZ() : APFloat::Float8E5M2();
+  default:
+    return APFloat::IEEEsingle();
+  }
+}
+
+uint32_t wavetune::encode(double value, ElementType type, Fp8Kind fp8) {
+  if (isInteger(type))
+    return uint32_t(int64_t(value)) &
+           llvm::maskTrailingOnes<uint32_t>(8 * byteSize(type));
+  if (type == ElementType::F32)
+    return llvm::bit_cast<uint32_t>(float(value));
+  APFloat number(value);
+  bool inexact = false;
+  number.convert(semantics(type, fp8), APFloat::rmNearestTiesToEven, &inexact);
+  return uint32_t(number.bitcastToAPInt().getZExtValue());
+}
+
+double wavetune::decode(uint32_t bits, ElementType type, Fp8Kind fp8) {
+  unsigned width = 8 * byteSize(type);
+  if (isInteger(type))
+    return llvm::SignExtend32(bits, width);
+  if (type == ElementType::F32)
+    return llvm::bit_cast<float>(bits);
+  return APFloat(semantics(type, fp8), llvm::APInt(width, bits))
+      .convertToDouble();
+}
