@@ -1,0 +1,6 @@
+add_wavetune_library(Formats
+  GemmConfig.cpp
+  Lines.cpp
+
+  USES Gemm
+)

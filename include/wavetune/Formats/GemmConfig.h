@@ -1,0 +1,31 @@
+// rocMLIR's config files: one GEMM, or one sweep of GEMMs, on each line.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_FORMATS_GEMMCONFIG_H
+#define WAVETUNE_FORMATS_GEMMCONFIG_H
+
+#include "wavetune/Gemm/Problem.h"
+
+#include <vector>
+
+namespace wavetune {
+
+/// The problems that `line` stands for; none if it is blank or a comment. A
+/// missing transpose flag stands for both of its values, and a missing `-t`
+/// for each of `defaultTypes` (f32, f16 and i8 if that is empty).
+Expected<std::vector<GemmProblem>>
+parseConfigLine(StringRef line, ArrayRef<ElementType> defaultTypes = {});
+
+/// The distinct problems of a file (`-` is standard input), in the order in
+/// which they first appear. A file that holds none is an error.
+Expected<std::vector<GemmProblem>>
+readConfigFile(StringRef path, ArrayRef<ElementType> defaultTypes = {});
+
+/// Reads a line that stands for exactly one problem, such as
+/// `GemmProblem::key` writes.
+Expected<GemmProblem> parseProblemKey(StringRef key);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_FORMATS_GEMMCONFIG_H

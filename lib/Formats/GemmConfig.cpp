@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Formats/GemmConfig.h"
+
+#include "wavetune/Formats/Lines.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <set>
+
+using namespace wavetune;
+
+namespace {
+using TypePair = std::pair<ElementType, ElementType>;
+
+/// What a line states.
+struct Flags {
+  std::optional<TypePair> inputs;
+  std::optional<ElementType> output;
+  std::optional<bool> transA, transB, transO, accumulate;
+  std::optional<int64_t> g, m, n, k;
+};
+
+/// A flag of rocMLIR's that asks for something which we do not do.
+struct Refusal {
+  StringRef flag;
+  StringRef reason;
+};
+} // namespace
+
+static constexpr llvm::StringLiteral noScales =
+    "scaled GEMMs are not supported; remove the line";
+static const Refusal refusals[] = {
+    {"scaledGemm", noScales},
+    {"scale_a_dtype", noScales},
+    {"scale_b_dtype", noScales},
+    {"transScaleA", noScales},
+    {"transScaleB", noScales},
+    {"quantBlockSize", noScales},
+    {"perf_config", "it holds rocMLIR's parameters, which are no part of a "
+                    "problem; remove the flag"}};
+
+template <typename Visitor>
+static void visitFlags(Flags &flags, Visitor visit) {
+  visit("-t", flags.inputs);
+  visit("-out_datatype", flags.output);
+  visit("-out_dtype", flags.output);
+  visit("-transA", flags.transA);
+  visit("-transB", flags.transB);
+  visit("-transO", flags.transO);
+  visit("-accumulate", flags.accumulate);
+  visit("-g", flags.g);
+  visit("-m", flags.m);
+  visit("-n", flags.n);
+  visit("-k", flags.k);
+}
+
+static Error parseValue(StringRef text, ElementType &type) {
+  WT_TRY(type, parseElementType(text));
+  return Error::success();
+}
+
+static Error parseValue(StringRef text, TypePair &types) {
+  auto [a, b] = text.split('_');
+  WT_CHECK(parseValue(a, types.first));
+  return parseValue(text.contains('_') ? b : a, types.second);
+}
+
+static Error parseValue(StringRef text, bool &value) {
+  value = text == "1" || text.equals_insensitive("true");
+  if (value || text == "0" || text.equals_insensitive("false"))
+    return Error::success();
+  return makeError("expected true, false, 1 or 0, not {0}", quote(text));
+}
+
+static Error parseValue(StringRef text, int64_t &size) {
+  if (text.getAsInteger(10, size) || size < 1 || size > GemmProblem::maxSize)
+    return makeError("a size must be a whole number from 1 to {0}, not {1}",
+                     GemmProblem::maxSize, quote(text));
+  return Error::success();
+}
+
+template <typename T>
+static Error assign(StringRef flag, StringRef text, std::optional<T> &slot) {
+  if (text.empty())
+    return makeError("{0} needs a value", flag);
+  T value{};
+  WT_CHECK(withContext(flag, parseValue(text, value)));
+  if (slot && *slot != value)
+    return makeError("{0} is given twice, with different values", flag);
+  slot = value;
+  return Error::success();
+}
+
+static Error unknownFlag(StringRef flag) {
+  for (const Refusal &refusal : refusals)
+    if (flag.drop_front().equals_insensitive(refusal.flag))
+      return makeError("cannot take -{0}: {1}", refusal.flag, refusal.reason);
+  Flags flags;
+  SmallVector<StringRef> known;
+  visitFlags(flags, [&](StringRef name, auto &) { known.push_back(name); });
+  return unknownName("flag", flag, known);
+}
+
+static Error setFlag(Flags &flags, StringRef flag, StringRef value) {
+  std::optional<Error> result;
+  visitFlags(flags, [&](StringRef name, auto &slot) {
+    if (flag.equals_insensitive(name))
+      result = assign(name, value, slot);
+  });
+  return result ? std::move(*result) : unknownFlag(flag);
+}
+
+/// A dash before a digit starts a negative number.
+static bool isFlag(StringRef word) {
+  return word.size() > 1 && word[0] == '-' && !llvm::isDigit(word[1]);
+}
+
+static Expected<Flags> parseFlags(StringRef line) {
+  SmallVector<StringRef, 24> words;
+  llvm::SplitString(line, words);
+  Flags flags;
+  for (size_t i = 0; i < words.size(); ++i) {
+    StringRef word = words[i];
+    if (!isFlag(word))
+      return makeError("expected a flag such as -m, not {0}; a GEMM is written "
+                       "as '-t f16 -m 64 -n 64 -k 64'",
+                       quote(word));
+    auto [flag, value] = word.drop_front(word.starts_with("--")).split('=');
+    if (!word.contains('=') && i + 1 < words.size() && !isFlag(words[i + 1]))
+      value = words[++i];
+    WT_CHECK(setFlag(flags, flag, value));
+  }
+  return flags;
+}
+
+static ElementType defaultOutput(ElementType input) {
+  return byteSize(input) == 1 ? accumulatorType(input) : input;
+}
+
+static SmallVector<bool, 2> valuesOf(std::optional<bool> flag) {
+  if (flag)
+    return {*flag};
+  return {false, true};
+}
+
+static SmallVector<TypePair> inputsOf(const Flags &flags,
+                                      ArrayRef<ElementType> defaultTypes) {
+  static const ElementType usualTypes[] = {ElementType::F32, ElementType::F16,
+                                           ElementType::I8};
+  if (flags.inputs)
+    return {*flags.inputs};
+  SmallVector<TypePair> inputs;
+  for (ElementType type : defaultTypes.empty() ? usualTypes : defaultTypes)
+    if (!llvm::is_contained(inputs, TypePair(type, type)))
+      inputs.emplace_back(type, type);
+  return inputs;
+}
+
+static Expected<std::vector<GemmProblem>>
+expand(const Flags &flags, ArrayRef<ElementType> defaultTypes) {
+  if (!flags.m || !flags.n || !flags.k)
+    return makeError("the size {0} is missing; a GEMM needs -m, -n and -k",
+                     !flags.m ? "-m" : (!flags.n ? "-n" : "-k"));
+  if (flags.transO.value_or(false))
+    return makeError("cannot take -transO true: a transposed output is not "
+                     "supported; swap A and B, and transpose both");
+  GemmProblem problem{.batch = flags.g.value_or(1),
+                      .m = *flags.m,
+                      .n = *flags.n,
+                      .k = *flags.k,
+                      .accumulate = flags.accumulate.value_or(false)};
+  WT_CHECK(problem.verifySizes());
+
+  std::vector<GemmProblem> problems;
+  for (TypePair inputs : inputsOf(flags, defaultTypes)) {
+    std::tie(problem.aType, problem.bType) = inputs;
+    problem.cType = flags.output.value_or(defaultOutput(problem.aType));
+    for (bool transA : valuesOf(flags.transA)) {
+      for (bool transB : valuesOf(flags.transB)) {
+        problem.transA = transA;
+        problem.transB = transB;
+        problems.push_back(problem);
+      }
+    }
+  }
+  return problems;
+}
+
+Expected<std::vector<GemmProblem>>
+wavetune::parseConfigLine(StringRef line, ArrayRef<ElementType> defaultTypes) {
+  line = line.split('#').first.trim();
+  if (line.empty())
+    return std::vector<GemmProblem>();
+  WT_CHECK(checkIsText(line));
+  WT_TRY(Flags flags, parseFlags(line));
+  return expand(flags, defaultTypes);
+}
+
+Expected<std::vector<GemmProblem>>
+wavetune::readConfigFile(StringRef path, ArrayRef<ElementType> defaultTypes) {
+  std::vector<GemmProblem> problems;
+  std::set<GemmProblem> seen;
+  WT_CHECK(forEachLine(path, [&](StringRef line) -> Error {
+    WT_TRY(auto parsed, parseConfigLine(line, defaultTypes));
+    for (const GemmProblem &problem : parsed)
+      if (seen.insert(problem).second)
+        problems.push_back(problem);
+    return Error::success();
+  }));
+  if (problems.empty())
+    return makeError("'{0}' holds no GEMM; write one on each line, as in "
+                     "'-t f16 -m 64 -n 64 -k 64'",
+                     path);
+  return problems;
+}
+
+Expected<GemmProblem> wavetune::parseProblemKey(StringRef key) {
+  WT_TRY(auto problems, parseConfigLine(key));
+  if (problems.size() != 1)
+    return makeError("{0} stands for {1} problems, not one; give -t, -transA, "
+                     "-transB and the sizes",
+                     quote(key), problems.size());
+  return problems.front();
+}
