@@ -1,0 +1,27 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_program(WAVETUNE_LIT NAMES lit llvm-lit REQUIRED
+  HINTS ${LLVM_TOOLS_BINARY_DIR})
+set(WAVETUNE_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
+  "Outside data; the tests that read it are skipped where it is absent")
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/StandIn/CMakeLists.txt)
+  add_subdirectory(StandIn)
+endif()
+if(TARGET WavetuneStandInHip)
+  set(WAVETUNE_STANDIN $<TARGET_FILE:WavetuneStandInHip>)
+endif()
+add_subdirectory(unit)
+
+configure_file(lit.site.cfg.py.in lit.site.cfg.py.gen @ONLY)
+file(GENERATE OUTPUT lit.site.cfg.py
+  INPUT ${CMAKE_CURRENT_BINARY_DIR}/lit.site.cfg.py.gen)
+
+add_custom_target(check-wavetune
+  COMMAND ${WAVETUNE_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
+  USES_TERMINAL)
+foreach(target wavetune wavetune-opt wavetune-runner WavetuneMLIRPlugin
+    WavetuneStandInHip WavetuneUnitTests)
+  if(TARGET ${target})
+    add_dependencies(check-wavetune ${target})
+  endif()
+endforeach()

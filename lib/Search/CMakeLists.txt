@@ -1,0 +1,5 @@
+add_wavetune_library(Search
+  InOrder.cpp
+
+  USES Support
+)

@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""The lit suite. lit itself defines `config`."""
+
+import os
+from pathlib import Path
+
+import lit.formats
+
+build = Path(config.wavetune_build_dir)
+
+config.name = "wavetune"
+config.test_format = lit.formats.ShTest(execute_external=False)
+config.suffixes = [".mlir", ".test", ".ll", ".hip"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(Path(config.wavetune_source_dir) / "test")
+config.test_exec_root = str(build / "test")
+
+config.environment["PATH"] = os.pathsep.join(
+    [str(build / "bin"), config.llvm_tools_dir, config.environment["PATH"]]
+)
+
+config.substitutions += [
+    ("%mlir_plugin", str(build / "lib" / "WavetuneMLIRPlugin.so")),
+    ("%standin", config.standin),
+    ("%shared", config.shared_dir),
+    ("%llvm_lib_dir", config.llvm_lib_dir),
+    ("%python", config.python),
+    # `%exits N COMMAND` fails unless COMMAND's exit code is N.
+    ("%exits", """sh -c '"$@"; test $? -eq "$0"'"""),
+]
+
+if (Path(config.shared_dir) / "data").is_dir():
+    config.available_features.add("shared-data")

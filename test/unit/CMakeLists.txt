@@ -1,0 +1,23 @@
+find_package(GTest REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *Test.cpp)
+add_executable(WavetuneUnitTests ${sources})
+target_precompile_headers(WavetuneUnitTests PRIVATE
+  ${PROJECT_SOURCE_DIR}/lib/Support/Precompiled.h
+  <gmock/gmock.h> <gtest/gtest.h>)
+target_link_libraries(WavetuneUnitTests PRIVATE GTest::gmock GTest::gtest_main)
+foreach(part Support Target Gemm Formats Database Search Runtime Codegen Tuner)
+  target_link_libraries(WavetuneUnitTests PRIVATE
+    $<TARGET_NAME_IF_EXISTS:Wavetune${part}>)
+endforeach()
+
+target_compile_definitions(WavetuneUnitTests PRIVATE
+  WAVETUNE_TOOL="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/wavetune"
+  WAVETUNE_OPT="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/wavetune-opt"
+  WAVETUNE_RUNNER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/wavetune-runner"
+  WAVETUNE_STANDIN="${WAVETUNE_STANDIN}"
+  WAVETUNE_LLVM_TOOLS_DIR="${LLVM_TOOLS_BINARY_DIR}"
+  WAVETUNE_INPUTS_DIR="${PROJECT_SOURCE_DIR}/test/Inputs"
+  WAVETUNE_SHARED_DIR="${WAVETUNE_SHARED_DIR}")
+
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
