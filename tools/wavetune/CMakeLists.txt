@@ -1,0 +1,19 @@
+set(LLVM_TABLEGEN_EXE ${LLVM_TOOLS_BINARY_DIR}/llvm-tblgen)
+set(LLVM_TARGET_DEFINITIONS Options.td)
+tablegen(LLVM Options.inc -gen-opt-parser-defs EXTRA_INCLUDES ${LLVM_INCLUDE_DIRS})
+add_public_tablegen_target(WavetuneOptionsIncGen)
+
+add_executable(wavetune
+  Arguments.cpp
+  Inputs.cpp
+  Main.cpp
+  Output.cpp
+)
+add_dependencies(wavetune WavetuneOptionsIncGen)
+target_include_directories(wavetune SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+set_source_files_properties(Main.cpp PROPERTIES
+  COMPILE_DEFINITIONS WAVETUNE_VERSION="${PROJECT_VERSION}")
+wavetune_use_precompiled_header(wavetune)
+foreach(part Gemm Formats Database Runtime Codegen Tuner)
+  target_link_libraries(wavetune PRIVATE $<TARGET_NAME_IF_EXISTS:Wavetune${part}>)
+endforeach()

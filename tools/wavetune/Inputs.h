@@ -1,0 +1,30 @@
+// What the options that several commands share stand for.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_TOOLS_WAVETUNE_INPUTS_H
+#define WAVETUNE_TOOLS_WAVETUNE_INPUTS_H
+
+#include "Arguments.h"
+
+#include "wavetune/Gemm/Problem.h"
+#include "wavetune/Target/Target.h"
+
+namespace wavetune {
+
+/// The distinct problems of every `-c` and `--config`. There is at least one.
+Expected<std::vector<GemmProblem>> readProblems(const Arguments &args);
+
+/// `--target`, which must be given, with `--num-cu` and `--num-xcd`.
+Expected<Target> readTarget(const Arguments &args);
+
+/// `--db`, else `WAVETUNE_DB`, else `wavetune.db`.
+std::string readDatabasePath(const Arguments &args);
+
+/// Fails if the file that `-o` names is one of the command's inputs, or lies
+/// in no directory.
+Error checkOutputFile(const Arguments &args);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_TOOLS_WAVETUNE_INPUTS_H

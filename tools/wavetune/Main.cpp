@@ -1,0 +1,117 @@
+// Finds the command that is asked for, and turns its result into an exit code.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Commands.h"
+#include "Output.h"
+
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/PrettyStackTrace.h"
+
+using namespace wavetune;
+
+namespace {
+struct Command {
+  StringRef name;
+  StringRef operands;
+  StringRef summary;
+  CommandBit bit;
+  Error (*run)(const Arguments &);
+};
+} // namespace
+
+static const std::initializer_list<Command> commands = {
+#define COMMAND(name, words, operands, summary)                                \
+  {words, operands, summary, name##Command, run##name},
+#include "Commands.def"
+};
+
+static bool isHelp(StringRef word) {
+  return word == "--help" || word == "-h" || word == "help";
+}
+
+/// Lists the commands whose names start with `prefix`.
+static void printCommands(llvm::raw_ostream &os, StringRef prefix) {
+  os << "wavetune finds, stores and applies the fastest kernel parameters.\n\n"
+     << "USAGE: wavetune " << prefix << "COMMAND [options]\n\nCOMMANDS:\n";
+  for (const Command &command : commands)
+    if (command.name.starts_with(prefix))
+      os << llvm::formatv("  {0,-11} {1}\n",
+                          command.name.drop_front(prefix.size()),
+                          command.summary);
+  os << "\n'wavetune " << prefix << "COMMAND --help' lists its options.\n";
+}
+
+static Error checkOperands(const Command &command, const Arguments &args) {
+  std::vector<std::string> given = args.operands();
+  if (given.empty() && !command.operands.empty())
+    return usageError("'wavetune {0}' needs {1}", command.name,
+                      command.operands);
+  size_t most = command.operands.empty() ? 0 : 1;
+  if (given.size() > most && !command.operands.ends_with("..."))
+    return usageError("unexpected argument '{0}'; see 'wavetune {1} --help'",
+                      given[most], command.name);
+  return Error::success();
+}
+
+static Error runCommand(const Command &command, ArrayRef<const char *> words) {
+  WT_TRY(Arguments args, Arguments::parse(words, command.bit));
+  if (args.has(OPT_help)) {
+    std::string usage = llvm::formatv("wavetune {0} [options] {1}",
+                                      command.name, command.operands);
+    printHelp(command.bit, command.summary, StringRef(usage).rtrim());
+    return Error::success();
+  }
+  WT_CHECK(checkOperands(command, args));
+  return command.run(args);
+}
+
+/// Runs the command that `words` name, among those that start with `prefix`.
+static Error dispatch(const std::string &prefix, ArrayRef<const char *> words) {
+  if (words.empty()) {
+    printCommands(llvm::errs(), prefix);
+    return usageError("no command was given");
+  }
+  if (isHelp(words[0])) {
+    printCommands(llvm::outs(), prefix);
+    return Error::success();
+  }
+  SmallVector<StringRef> known;
+  for (const Command &command : commands) {
+    StringRef rest = command.name;
+    if (!rest.consume_front(prefix))
+      continue;
+    auto [first, more] = rest.split(' ');
+    if (first == words[0])
+      return more.empty()
+                 ? runCommand(command, words.drop_front())
+                 : dispatch(prefix + words[0] + " ", words.drop_front());
+    if (!llvm::is_contained(known, first))
+      known.push_back(first);
+  }
+  return asUsageError(unknownName(prefix + "command", words[0], known));
+}
+
+static Error run(ArrayRef<const char *> words) {
+  if (words.empty() || StringRef(words[0]) != "--version")
+    return dispatch("", words);
+  llvm::outs() << "wavetune " WAVETUNE_VERSION " (LLVM " LLVM_VERSION_STRING
+                  ")\n";
+  return Error::success();
+}
+
+int main(int argc, const char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  llvm::setBugReportMsg("wavetune crashed. Please report this to its "
+                        "maintainers, with the text below.\n");
+  ArrayRef<const char *> words(argv + 1, argv + argc);
+
+  Error error = run(words);
+  error = llvm::joinErrors(std::move(error), flushStandardOutput());
+  if (!error)
+    return 0;
+  int exitCode = error.isA<UsageError>() ? 2 : 1;
+  reportError(std::move(error));
+  return exitCode;
+}

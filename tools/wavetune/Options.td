@@ -1,0 +1,99 @@
+// Every option of every command.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+include "llvm/Option/OptParser.td"
+
+// One bit for each command; `Arguments.h` gives them their values.
+def DeviceCommand : OptionVisibility;
+def TuneCommand : OptionVisibility;
+def BenchCommand : OptionVisibility;
+def CompileCommand : OptionVisibility;
+def DbListCommand : OptionVisibility;
+def DbLookupCommand : OptionVisibility;
+def DbImportCommand : OptionVisibility;
+def DbExportCommand : OptionVisibility;
+def DbCheckCommand : OptionVisibility;
+def EveryCommand : OptionVisibility;
+
+class Switch<string name, list<OptionVisibility> commands, string help>
+    : Flag<["--"], name>, Visibility<commands>, HelpText<help>;
+
+// Takes both `--name value` and `--name=value`.
+multiclass Value<string name, string meta, list<OptionVisibility> commands,
+                 string help> {
+  def NAME : Separate<["--"], name>, Visibility<commands>, MetaVarName<meta>,
+             HelpText<help>;
+  def NAME#_eq : Joined<["--"], name#"=">, Visibility<commands>,
+                 Alias<!cast<Option>(NAME)>, Flags<[HelpHidden]>;
+}
+
+class ShortValue<string name, string meta, list<OptionVisibility> commands,
+                 string help>
+    : Separate<["-"], name>, Visibility<commands>, MetaVarName<meta>,
+      HelpText<help>;
+
+def help : Switch<"help", [EveryCommand], "Print this text">;
+def : Flag<["-"], "h">, Visibility<[EveryCommand]>, Alias<help>,
+      Flags<[HelpHidden]>;
+def json : Switch<"json",
+  [DeviceCommand, TuneCommand, BenchCommand, CompileCommand, DbListCommand,
+   DbLookupCommand, DbImportCommand, DbCheckCommand],
+  "Print the results as one JSON array">;
+
+// Problems.
+defvar takeProblems = [TuneCommand, BenchCommand, CompileCommand,
+                       DbLookupCommand];
+def config_file : ShortValue<"c", "FILE", takeProblems,
+  "A file of GEMMs in rocMLIR's format; '-' is standard input">;
+defm config : Value<"config", "LINE", takeProblems,
+  "One GEMM, such as \"-t f32 -m 64 -n 64 -k 64\"">;
+defm data_type : Value<"data-type", "TYPES", takeProblems,
+  "The types of a line that has no -t, joined by commas">;
+
+// Targets and devices.
+defvar takeCounts = [CompileCommand, DbListCommand, DbLookupCommand];
+defvar runKernels = [TuneCommand, BenchCommand];
+defm target : Value<"target", "TARGET", takeCounts#runKernels,
+  "Such as gfx942, MI300X, host or host:avx2">;
+defm num_cu : Value<"num-cu", "N", takeCounts,
+  "The target's number of compute units">;
+defm num_xcd : Value<"num-xcd", "N", takeCounts,
+  "The target's number of XCDs">;
+defm device : Value<"device", "DEVICE", runKernels#[DeviceCommand],
+  "auto (the default), host or hip[:N]">;
+defm threads : Value<"threads", "N", runKernels,
+  "The threads of a host kernel; only 1 is supported">;
+
+// Databases.
+defm db : Value<"db", "FILE",
+  [TuneCommand, BenchCommand, CompileCommand, DbListCommand, DbLookupCommand,
+   DbImportCommand, DbExportCommand, DbCheckCommand],
+  "The database; by default $WAVETUNE_DB, then wavetune.db">;
+def strict : Switch<"strict", [BenchCommand, CompileCommand, DbLookupCommand],
+  "Fail on a match that is worse than 'compatible'">;
+defm family : Value<"family", "NAME", [DbListCommand, DbLookupCommand],
+  "Whose parameters: wavetune or rocmlir">;
+def all : Switch<"all", [DbListCommand],
+  "List every trial, and not only the best of each problem">;
+defm format : Value<"format", "FORMAT", [DbExportCommand],
+  "The format to write: jsonl (the default)">;
+
+// Tuning.
+defm tuning_space : Value<"tuning-space", "SIZE", [TuneCommand],
+  "quick (the default), full or exhaustive">;
+defm budget : Value<"budget", "N", [TuneCommand],
+  "Try at most N candidates for each problem, stored ones included">;
+def retune : Switch<"retune", [TuneCommand],
+  "Measure again what is already stored">;
+
+// Compiling.
+defm params : Value<"params", "PARAMS", [CompileCommand],
+  "Use these parameters, and not the database's">;
+defm emit : Value<"emit", "KIND", [CompileCommand],
+  "hsaco (the default; a shared library on a host), asm, llvm or mlir">;
+
+def output : ShortValue<"o", "PATH", [BenchCommand, CompileCommand,
+                                      DbExportCommand],
+  "Write to this file">,
+  HelpTextForVariants<[CompileCommand], "Write into this directory">;

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Output.h"
+
+#include "llvm/Support/Format.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace wavetune;
+namespace json = llvm::json;
+
+static std::string cellText(const json::Value *value) {
+  if (!value || value->kind() == json::Value::Null)
+    return "-";
+  if (std::optional<StringRef> text = value->getAsString())
+    return text->str();
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  if (value->kind() == json::Value::Number && !value->getAsInteger()) {
+    double number = value->getAsNumber().value_or(0);
+    os << llvm::format(number < 1000 ? "%.4g" : "%.0f", number);
+  } else {
+    os << *value;
+  }
+  return text;
+}
+
+static void printTable(ArrayRef<StringRef> columns, ArrayRef<Row> rows) {
+  std::vector<std::string> lines(rows.size() + 1);
+  size_t start = 0;
+  for (StringRef column : columns) {
+    if (llvm::none_of(rows, [&](const Row &row) { return row.get(column); }))
+      continue;
+    size_t end = 0;
+    for (auto [i, line] : llvm::enumerate(lines)) {
+      line.resize(start, ' ');
+      line += i == 0 ? column.str() : cellText(rows[i - 1].get(column));
+      end = std::max(end, line.size());
+    }
+    start = end + 2;
+  }
+  if (!rows.empty())
+    for (const std::string &line : lines)
+      llvm::outs() << line << '\n';
+}
+
+static void printJson(ArrayRef<Row> rows) {
+  json::OStream stream(llvm::outs(), /*IndentSize=*/2);
+  stream.array([&] {
+    for (const Row &row : rows)
+      stream.value(Row(row));
+  });
+  llvm::outs() << '\n';
+}
+
+void wavetune::printRows(const Arguments &args, ArrayRef<StringRef> columns,
+                         ArrayRef<Row> rows) {
+  if (args.has(OPT_json))
+    printJson(rows);
+  else
+    printTable(columns, rows);
+  llvm::outs().flush();
+}
+
+json::Value wavetune::textField(StringRef text) {
+  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+}
+
+Error wavetune::writeFile(StringRef path, StringRef content) {
+  return withContext("cannot write",
+                     llvm::writeToOutput(path, [&](llvm::raw_ostream &os) {
+                       os << content;
+                       return Error::success();
+                     }));
+}
+
+Error wavetune::flushStandardOutput() {
+  llvm::outs().flush();
+  std::error_code code = llvm::outs().error();
+  llvm::outs().clear_error();
+  return withContext("cannot write to standard output",
+                     llvm::errorCodeToError(code));
+}
+
+void wavetune::reportError(Error error) {
+  llvm::WithColor::error() << toString(std::move(error)) << '\n';
+}
+
+void wavetune::reportWarning(const llvm::Twine &message) {
+  llvm::WithColor::warning() << message << '\n';
+}
+
+std::string Failures::add(StringRef subject, Error error) {
+  ++count;
+  std::string reason = toString(std::move(error));
+  reportError(makeError("{0}: {1}", subject, reason));
+  return reason;
+}
+
+Error Failures::summarize(size_t total) const {
+  if (count == 0)
+    return Error::success();
+  return makeError("{0} of {1} problem{2} failed", count, total,
+                   total == 1 ? "" : "s");
+}
