@@ -1,0 +1,13 @@
+add_wavetune_library(Database
+  Database.cpp
+  JsonLines.cpp
+  Lookup.cpp
+  Schema.cpp
+  ShapeIndex.cpp
+  Sqlite.cpp
+  Tables.cpp
+  Trial.cpp
+
+  USES Formats
+  LINK SQLite::SQLite3
+)

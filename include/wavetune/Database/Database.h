@@ -17,6 +17,8 @@ namespace wavetune {
 /// `path` if it is not empty, else `WAVETUNE_DB`, else `wavetune.db`.
 std::string databasePath(StringRef path);
 
+/// A key is a family, a target and a problem. Its *entry* is the `bestOf` its
+/// trials. Threads may share a database, and processes may share its file.
 class Database {
 public:
   /// Opens an existing SQLite or JSON Lines file, and never changes it.
@@ -37,6 +39,32 @@ public:
   /// Every trial of our own family under exactly this target and problem.
   Expected<std::vector<Trial>> trials(const Target &target,
                                       const GemmProblem &problem) const;
+
+  /// Every trial, in the order of `listedBefore`.
+  Expected<std::vector<Trial>> allTrials() const;
+  /// The entry of every key that has one, in the order of `listedBefore`.
+  Expected<std::vector<Trial>> allEntries() const;
+  Expected<int64_t> countTrials() const;
+
+  /// The entries for `problem` under any target with the processor of `target`.
+  Expected<std::vector<Trial>> entries(Family family, const Target &target,
+                                       const GemmProblem &problem) const;
+  /// The `processorKey` of each processor with an entry for `problem`, sorted.
+  Expected<std::vector<std::string>>
+  processorsWith(Family family, const GemmProblem &problem) const;
+
+  /// Calls `visit` with the entries of our own family that share the processor
+  /// of `target` and the types of `problem`, from the nearest shape outwards,
+  /// until it returns false. Each call has all the entries at one distance.
+  Error
+  visitNeighbours(const Target &target, const GemmProblem &problem,
+                  llvm::function_ref<bool(std::vector<Trial>)> visit) const;
+
+  /// Runs `body`, all of whose reads see one state of the file.
+  Error snapshot(llvm::function_ref<Error()> body) const;
+
+  /// Reads the whole file, and fails if any page, row or index is damaged.
+  Error check() const;
 
 private:
   struct Impl;

@@ -33,9 +33,13 @@ struct Found {
   /// The entry that they came from; absent for `Match::Heuristic`.
   std::optional<Trial> source;
   /// On a miss, one sentence: what was asked, what was taken, and the keys
-  /// that came close.
+  /// that came close. Otherwise empty, unless an entry was passed over.
   std::string explanation;
 };
+
+/// The parameters of `trial`, or why they cannot serve `problem` on `target`.
+Expected<GemmParams> usableParams(const Trial &trial, const Target &target,
+                                  const GemmProblem &problem);
 
 /// Fails if the database cannot be read or `target` cannot run the problem.
 Expected<Found> lookup(const Database &database, const Target &target,

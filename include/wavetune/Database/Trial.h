@@ -49,6 +49,23 @@ struct Trial {
 StringRef toString(Family family);
 StringRef toString(Origin origin);
 StringRef toString(Caches caches);
+Expected<Family> parseFamily(StringRef text);
+Expected<Origin> parseOrigin(StringRef text);
+Expected<Caches> parseCaches(StringRef text);
+
+/// The most bytes in one text of a trial. A longer `failure` is cut when it is
+/// stored.
+constexpr size_t maxTrialTextBytes = 16384;
+
+/// Fails on a trial that no database holds, such as a failure with a time.
+Error verifyTrial(const Trial &trial);
+
+/// The order of lists and exports: by key, by age, then by all other fields.
+bool listedBefore(const Trial &a, const Trial &b);
+
+/// The best of the trials of one key, whatever their order; null if none
+/// worked. Parameters that have since failed are never the best.
+const Trial *bestOf(ArrayRef<Trial> trials);
 
 } // namespace wavetune
 

@@ -1,0 +1,24 @@
+// Trials as text for version control: one JSON object on each line.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_DATABASE_JSONLINES_H
+#define WAVETUNE_DATABASE_JSONLINES_H
+
+#include "wavetune/Database/Trial.h"
+
+#include <vector>
+
+namespace wavetune {
+
+/// Every field of `trial`, in a fixed order, with no line ending.
+std::string toJsonLine(const Trial &trial);
+
+Expected<Trial> parseJsonLine(StringRef line);
+
+/// Reads all of a file (`-` is standard input). Blank lines are skipped.
+Expected<std::vector<Trial>> readJsonLines(StringRef path);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_DATABASE_JSONLINES_H

@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Database/Database.h"
+
+#include "Schema.h"
+#include "ShapeIndex.h"
+#include "Tables.h"
+#include "wavetune/Database/JsonLines.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Process.h"
+
+#include <mutex>
+
+using namespace wavetune;
+namespace fs = llvm::sys::fs;
+
+std::string wavetune::databasePath(StringRef path) {
+  if (!path.empty())
+    return path.str();
+  std::string variable = llvm::sys::Process::GetEnv("WAVETUNE_DB").value_or("");
+  return variable.empty() ? "wavetune.db" : variable;
+}
+
+struct Database::Impl {
+  static Expected<std::unique_ptr<Impl>> open(StringRef path, int flags) {
+    auto impl = std::make_unique<Impl>();
+    WT_TRY(impl->connection,
+           Connection::open(path, flags, path.empty() ? "in memory" : path));
+    WT_CHECK(registerShapeSearch(*impl->connection));
+    return impl;
+  }
+
+  /// Runs `body` with the file locked against writers.
+  Error read(llvm::function_ref<Error()> body) {
+    std::scoped_lock lock(mutex);
+    if (connection->inTransaction())
+      return body();
+    // The first read takes the lock, so a journal is met before `body` starts.
+    auto attempt = [&] {
+      return connection->transaction("BEGIN", [&]() -> Error {
+        WT_CHECK(connection->run("PRAGMA schema_version"));
+        return body();
+      });
+    };
+    Error error = attempt();
+    if (!error || connection->takeFailureCode() != SQLITE_READONLY_ROLLBACK)
+      return error;
+    consumeError(std::move(error));
+    WT_TRY(auto copy, recoverFromJournal(connection->name()));
+    if (copy) {
+      connection = std::move(copy);
+      WT_CHECK(registerShapeSearch(*connection));
+    }
+    return attempt();
+  }
+
+  /// Returns what `body` makes of the tables.
+  template <typename Body>
+  std::invoke_result_t<Body, Tables> query(Body body) {
+    typename std::invoke_result_t<Body, Tables>::value_type result;
+    WT_CHECK(read([&]() -> Error {
+      WT_TRY(result, body(Tables(*connection)));
+      return Error::success();
+    }));
+    return result;
+  }
+
+  std::unique_ptr<Connection> connection;
+  std::recursive_mutex mutex;
+};
+
+Database::Database(std::unique_ptr<Impl> impl) : impl(std::move(impl)) {}
+Database::Database(Database &&) noexcept = default;
+Database &Database::operator=(Database &&) noexcept = default;
+Database::~Database() = default;
+
+Expected<Database> Database::inMemory() {
+  WT_TRY(auto impl, Impl::open("", SQLITE_OPEN_READWRITE));
+  WT_CHECK(createSchema(*impl->connection));
+  return Database(std::move(impl));
+}
+
+static Expected<Database> loadJsonLines(StringRef path) {
+  WT_TRY(std::vector<Trial> trials, readJsonLines(path));
+  WT_TRY(Database database, Database::inMemory());
+  WT_CHECK(database.add(trials));
+  return database;
+}
+
+static bool hasJsonLinesName(StringRef path) {
+  return path.ends_with_insensitive(".jsonl");
+}
+
+/// Whether the file is named, or starts, like JSON Lines.
+static bool isJsonLines(StringRef path) {
+  if (hasJsonLinesName(path))
+    return true;
+  auto start = llvm::MemoryBuffer::getFileSlice(path, 4096, 0);
+  return start &&
+         (*start)->getBuffer().ltrim("\xEF\xBB\xBF \t\r\n").starts_with("{");
+}
+
+static Error checkNotDirectory(StringRef path) {
+  if (fs::is_directory(path))
+    return makeError("the database '{0}' is a directory; name a file", path);
+  return Error::success();
+}
+
+Expected<Database> Database::openForReading(StringRef path) {
+  WT_CHECK(checkNotDirectory(path));
+  fs::file_status status;
+  if (fs::status(path, status) == std::errc::no_such_file_or_directory)
+    return makeError("the database '{0}' does not exist; make it with "
+                     "'wavetune tune' or 'wavetune db import'",
+                     path);
+  if (fs::is_other(status))
+    return loadJsonLines(path);
+
+  // SQLite looks first: closing a file drops the process's other locks on it.
+  WT_TRY(auto impl, Impl::open(path, SQLITE_OPEN_READONLY));
+  Expected<bool> exists =
+      impl->query([&](Tables) { return hasSchema(*impl->connection); });
+  if (!exists && isJsonLines(path)) {
+    consumeError(exists.takeError());
+    return loadJsonLines(path);
+  }
+  if (!exists)
+    return exists.takeError();
+  if (!*exists)
+    return inMemory();
+  WT_CHECK(impl->read(
+      [&] { return impl->connection->run("PRAGMA mmap_size = 2147418112"); }));
+  return Database(std::move(impl));
+}
+
+static Error cannotWriteJsonLines(StringRef path) {
+  return makeError("'{0}' is JSON Lines, which serves only for reading; name "
+                   "an SQLite file, and fill it with 'wavetune db import'",
+                   path);
+}
+
+Expected<Database> Database::openForWriting(StringRef path) {
+  WT_CHECK(checkNotDirectory(path));
+  if (hasJsonLinesName(path))
+    return cannotWriteJsonLines(path);
+  fs::file_status status;
+  if (path.empty() || (!fs::status(path, status) && fs::is_other(status)))
+    return makeError("the database '{0}' must be a regular file", path);
+
+  WT_TRY(auto impl,
+         Impl::open(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE));
+  Connection &connection = *impl->connection;
+  Expected<bool> exists =
+      impl->query([&](Tables) { return hasSchema(connection); });
+  if (!exists && isJsonLines(path)) {
+    consumeError(exists.takeError());
+    return cannotWriteJsonLines(path);
+  }
+  if (!exists)
+    return exists.takeError();
+  WT_CHECK(*exists ? expectOk(connection, "PRAGMA quick_check(1)")
+                   : createSchema(connection));
+  // Changes wait in memory, so readers are shut out only while they commit.
+  WT_CHECK(connection.run("PRAGMA cache_spill = 0"));
+  // A file that cannot be written shows now, and not after an hour of tuning.
+  if (sqlite3_db_readonly(connection.handle(), "main"))
+    return makeError("cannot write to the database '{0}': it is read-only",
+                     path);
+  return Database(std::move(impl));
+}
+
+/// A failure is another process's output, so it can be any bytes at any length.
+static std::string storableFailure(StringRef failure) {
+  std::string text = failure.take_front(maxTrialTextBytes).str();
+  if (!llvm::json::isUTF8(text))
+    text = llvm::json::fixUTF8(text);
+  text.resize(std::min(text.size(), maxTrialTextBytes));
+  while (!llvm::json::isUTF8(text))
+    text.pop_back();
+  return text;
+}
+
+Error Database::add(ArrayRef<Trial> trials) {
+  std::vector<Trial> storable = trials;
+  for (Trial &trial : storable) {
+    trial.failure = storableFailure(trial.failure);
+    // SQLite drops the sign of a zero.
+    if (trial.spread == 0.0)
+      trial.spread = 0.0;
+    WT_CHECK(withContext("cannot store a trial", verifyTrial(trial)));
+  }
+  std::scoped_lock lock(impl->mutex);
+  Connection &connection = *impl->connection;
+  return connection.transaction(
+      "BEGIN IMMEDIATE", [&] { return Tables(connection).insert(storable); });
+}
+
+Expected<std::vector<Trial>>
+Database::trials(const Target &target, const GemmProblem &problem) const {
+  return impl->query([&](Tables tables) {
+    return tables.trials(Family::Wavetune, target, problem);
+  });
+}
+
+Expected<std::vector<Trial>> Database::allTrials() const {
+  return impl->query([](Tables tables) { return tables.allTrials(); });
+}
+
+Expected<std::vector<Trial>> Database::allEntries() const {
+  return impl->query([](Tables tables) { return tables.allEntries(); });
+}
+
+Expected<int64_t> Database::countTrials() const {
+  WT_TRY(std::optional<int64_t> count, impl->query([&](Tables) {
+    return impl->connection->integer("SELECT count(*) FROM trials");
+  }));
+  return count.value_or(0);
+}
+
+Expected<std::vector<Trial>>
+Database::entries(Family family, const Target &target,
+                  const GemmProblem &problem) const {
+  return impl->query(
+      [&](Tables tables) { return tables.entries(family, target, problem); });
+}
+
+Expected<std::vector<std::string>>
+Database::processorsWith(Family family, const GemmProblem &problem) const {
+  return impl->query(
+      [&](Tables tables) { return tables.processorsWith(family, problem); });
+}
+
+Error Database::visitNeighbours(
+    const Target &target, const GemmProblem &problem,
+    llvm::function_ref<bool(std::vector<Trial>)> visit) const {
+  return impl->read([&] {
+    Connection &connection = *impl->connection;
+    auto visitKeys = [&](ArrayRef<int64_t> keyIds) -> Expected<bool> {
+      WT_TRY(auto entries, Tables(connection).entriesOfKeys(keyIds));
+      for (const Trial &entry : entries)
+        if (relate(entry.target, target) == Relation::Unrelated)
+          return connection.corrupt("a shape is under the wrong processor");
+      return visit(std::move(entries));
+    };
+    return visitNearestKeys(connection, target, problem, visitKeys);
+  });
+}
+
+Error Database::snapshot(llvm::function_ref<Error()> body) const {
+  return impl->read(body);
+}
+
+Error Database::check() const {
+  return impl->read([&]() -> Error {
+    Connection &connection = *impl->connection;
+    WT_CHECK(expectOk(connection, "PRAGMA integrity_check(1)"));
+    WT_CHECK(expectOk(connection, "SELECT rtreecheck('shapes')"));
+    return Tables(connection).check();
+  });
+}

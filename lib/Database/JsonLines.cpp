@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Database/JsonLines.h"
+
+#include "wavetune/Formats/GemmConfig.h"
+#include "wavetune/Formats/Lines.h"
+
+#include "llvm/Support/JSON.h"
+
+#include <charconv>
+
+using namespace wavetune;
+namespace json = llvm::json;
+
+/// Writes the fewest digits that read back as the same number.
+static void writeNumber(json::OStream &out, StringRef name,
+                        std::optional<double> number) {
+  if (!number)
+    return;
+  std::array<char, 32> digits{};
+  char *end =
+      std::to_chars(digits.data(), digits.data() + digits.size(), *number).ptr;
+  out.attributeBegin(name);
+  out.rawValue(StringRef(digits.data(), end - digits.data()));
+  out.attributeEnd();
+}
+
+std::string wavetune::toJsonLine(const Trial &trial) {
+  std::string line;
+  llvm::raw_string_ostream os(line);
+  os.SetBuffered();
+  json::OStream out(os);
+  out.object([&] {
+    out.attribute("target", trial.target.str());
+    if (std::optional<int> count = trial.target.numCu())
+      out.attribute("num_cu", *count);
+    if (std::optional<int> count = trial.target.numXcd())
+      out.attribute("num_xcd", *count);
+    out.attribute("family", toString(trial.family));
+    out.attribute("problem", trial.problem.key());
+    out.attribute("params", StringRef(trial.params));
+    if (!trial.failure.empty())
+      out.attribute("failure", StringRef(trial.failure));
+    writeNumber(out, "us", trial.microseconds);
+    writeNumber(out, "spread", trial.spread);
+    out.attribute("winner", trial.winner);
+    out.attribute("origin", toString(trial.origin));
+    out.attribute("caches", toString(trial.caches));
+    out.attribute("created", trial.created);
+    out.attribute("generator", trial.generator);
+    out.attribute("compiler", StringRef(trial.compiler));
+    out.attribute("runtime", StringRef(trial.runtime));
+  });
+  os.flush();
+  return line;
+}
+
+/// Counts the fields of an object, and refuses any nesting: a trial has none,
+/// and the JSON parser recurses without a limit.
+static Expected<size_t> countFlatFields(StringRef line) {
+  size_t fields = 0;
+  bool inString = false;
+  for (size_t i = 1; i < line.size(); ++i) {
+    if (line[i] == '"')
+      inString = !inString;
+    else if (inString)
+      i += line[i] == '\\';
+    else if (line[i] == ':')
+      ++fields;
+    else if (line[i] == '[' || line[i] == '{')
+      return makeError("a line holds one object, with no array or object "
+                       "inside or after it");
+  }
+  return fields;
+}
+
+static Expected<json::Object> parseObject(StringRef line) {
+  WT_CHECK(checkIsText(line));
+  if (!line.starts_with("{"))
+    return makeError("expected a JSON object, as 'wavetune db export' writes, "
+                     "not {0}",
+                     quote(line));
+  WT_TRY(size_t fields, countFlatFields(line));
+  Expected<json::Value> value = json::parse(line);
+  if (!value)
+    return withContext("not valid JSON", value.takeError());
+  if (value->getAsObject()->size() != fields)
+    return makeError("a field is given twice");
+  return std::move(*value->getAsObject());
+}
+
+namespace {
+/// Takes typed fields from an object. Null is the same as absent.
+class FieldReader {
+public:
+  explicit FieldReader(const json::Object &object) : object(object) {}
+
+  template <typename T>
+  void read(StringRef name, StringRef expected, T &field) {
+    known.push_back(name);
+    const json::Value *value = object.get(name);
+    if (!value || value->getAsNull())
+      return;
+    json::Path::Root root;
+    if (!fromJSON(*value, field, root) && mistake.empty())
+      mistake = llvm::formatv("'{0}' must be {1}", name, expected);
+  }
+
+  /// Fails on a field that was never asked for, or that had the wrong type.
+  Error finish() const {
+    std::optional<StringRef> unknown;
+    for (const auto &field : object)
+      if (StringRef name = field.first; !llvm::is_contained(known, name))
+        unknown = std::min(name, unknown.value_or(name));
+    if (unknown)
+      return unknownName("field", *unknown, known);
+    return mistake.empty() ? Error::success() : makeError("{0}", mistake);
+  }
+
+private:
+  const json::Object &object;
+  SmallVector<StringRef, 16> known;
+  std::string mistake;
+};
+
+/// A line's fields, with the values of those that may be left out.
+struct Fields {
+  std::optional<std::string> target, problem, params;
+  std::optional<int64_t> numCu, numXcd;
+  std::string family = "wavetune", origin = "imported", caches = "unknown";
+  std::string failure, compiler, runtime;
+  std::optional<double> microseconds, spread;
+  bool winner = false;
+  int64_t created = 0, generator = 0;
+};
+} // namespace
+
+static Expected<Fields> readFields(const json::Object &object) {
+  constexpr llvm::StringLiteral text = "a string", whole = "a whole number";
+  Fields fields;
+  FieldReader reader(object);
+  reader.read("target", text, fields.target);
+  reader.read("num_cu", whole, fields.numCu);
+  reader.read("num_xcd", whole, fields.numXcd);
+  reader.read("family", text, fields.family);
+  reader.read("problem", text, fields.problem);
+  reader.read("params", text, fields.params);
+  reader.read("failure", text, fields.failure);
+  reader.read("us", "a number", fields.microseconds);
+  reader.read("spread", "a number", fields.spread);
+  reader.read("winner", "true or false", fields.winner);
+  reader.read("origin", text, fields.origin);
+  reader.read("caches", text, fields.caches);
+  reader.read("created", whole, fields.created);
+  reader.read("generator", whole, fields.generator);
+  reader.read("compiler", text, fields.compiler);
+  reader.read("runtime", text, fields.runtime);
+  WT_CHECK(reader.finish());
+  if (!fields.target || !fields.problem || !fields.params)
+    return makeError("the field '{0}' is missing",
+                     !fields.target ? "target"
+                                    : (!fields.problem ? "problem" : "params"));
+  if (!llvm::isUInt<31>(fields.generator))
+    return makeError("'generator' must be from 0 to {0}", INT32_MAX);
+  return fields;
+}
+
+Expected<Trial> wavetune::parseJsonLine(StringRef line) {
+  WT_TRY(json::Object object, parseObject(line.trim()));
+  WT_TRY(Fields fields, readFields(object));
+  WT_TRY(Target target, Target::parse(*fields.target));
+  Trial trial{.target = target,
+              .params = std::move(*fields.params),
+              .failure = std::move(fields.failure),
+              .microseconds = fields.microseconds,
+              .spread = fields.spread,
+              .winner = fields.winner,
+              .created = fields.created,
+              .generator = int(fields.generator),
+              .compiler = std::move(fields.compiler),
+              .runtime = std::move(fields.runtime)};
+  WT_TRY(trial.target, target.withCounts(fields.numCu, fields.numXcd));
+  WT_TRY(trial.problem, parseProblemKey(*fields.problem));
+  WT_TRY(trial.family, parseFamily(fields.family));
+  WT_TRY(trial.origin, parseOrigin(fields.origin));
+  WT_TRY(trial.caches, parseCaches(fields.caches));
+  WT_CHECK(verifyTrial(trial));
+  return trial;
+}
+
+Expected<std::vector<Trial>> wavetune::readJsonLines(StringRef path) {
+  std::vector<Trial> trials;
+  WT_CHECK(forEachLine(path, [&](StringRef line) -> Error {
+    if (line.trim().empty())
+      return Error::success();
+    WT_TRY(Trial trial, parseJsonLine(line));
+    trials.push_back(std::move(trial));
+    return Error::success();
+  }));
+  return trials;
+}

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Database/Lookup.h"
+
+#include "wavetune/Gemm/Space.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace wavetune;
+
+/// After this many unusable neighbours, the cost model is the better guide.
+static constexpr size_t maxNeighbours = 64;
+/// The most keys that an explanation lists in one clause.
+static constexpr size_t maxListed = 3;
+
+StringRef wavetune::toString(Match match) {
+  static const StringRef names[] = {"exact",     "compatible", "ambiguous",
+                                    "same-chip", "nearest",    "heuristic",
+                                    "none"};
+  return names[int(match)];
+}
+
+Expected<GemmParams> wavetune::usableParams(const Trial &trial,
+                                            const Target &target,
+                                            const GemmProblem &problem) {
+  WT_TRY(GemmParams params, parseParams(trial.params, defaultParams(target)));
+  WT_CHECK(checkValid(problem, params, target));
+  return params;
+}
+
+static GemmProblem twinOf(GemmProblem problem) {
+  problem.accumulate = !problem.accumulate;
+  return problem;
+}
+
+/// How many times the larger count is the smaller; 1 if either is unknown.
+static double ratioOf(std::optional<int> a, std::optional<int> b) {
+  return a && b ? double(std::max(*a, *b)) / std::min(*a, *b) : 1;
+}
+
+static bool countsConflict(const Target &a, const Target &b) {
+  return ratioOf(a.numCu(), b.numCu()) != 1 ||
+         ratioOf(a.numXcd(), b.numXcd()) != 1;
+}
+
+static std::string listSome(ArrayRef<std::string> items, StringRef separator) {
+  std::string text = llvm::join(items.take_front(maxListed), separator);
+  if (items.size() > maxListed)
+    text += llvm::formatv(" and {0} more", items.size() - maxListed);
+  return text;
+}
+
+namespace {
+/// One walk down the ladder.
+class Ladder {
+public:
+  /// `accept` says why an entry cannot be taken, if it cannot.
+  Ladder(const Database &database, Family family, const Target &target,
+         const GemmProblem &problem,
+         llvm::function_ref<Error(const Trial &)> accept)
+      : database(database), family(family), target(target), problem(problem),
+        accept(accept) {}
+
+  /// Goes down to `lowest`, and ends at `otherwise` if it takes no entry.
+  Expected<FoundForeign> walk(Match lowest, Match otherwise) {
+    match = otherwise;
+    WT_CHECK(database.snapshot([&]() -> Error {
+      WT_CHECK(trySameProblem());
+      if (!taken && lowest >= Match::Nearest)
+        WT_CHECK(tryNeighbours());
+      return taken ? Error::success() : findOtherProcessors();
+    }));
+    std::string explanation = explain();
+    return FoundForeign{match, std::move(taken), std::move(explanation)};
+  }
+
+private:
+  /// Lower is better: by relation, then by the nearest and the most CUs.
+  auto rankOf(const Trial &entry) const {
+    const Target &other = entry.target;
+    return std::tuple(relate(target, other),
+                      ratioOf(target.numCu(), other.numCu()),
+                      ratioOf(target.numXcd(), other.numXcd()),
+                      ratioOf(target.threads(), other.threads()),
+                      -other.numCu().value_or(0), -other.numXcd().value_or(0),
+                      (other.sramEcc() != target.sramEcc()) +
+                          (other.xnack() != target.xnack()),
+                      entry.problem.accumulate != problem.accumulate);
+  }
+
+  /// Sorts `entries`, and takes the first that is accepted.
+  void takeBest(std::vector<Trial> &entries) {
+    llvm::sort(entries, [&](const Trial &a, const Trial &b) {
+      auto left = std::pair(rankOf(a), b.created);
+      auto right = std::pair(rankOf(b), a.created);
+      return left != right ? left < right : listedBefore(a, b);
+    });
+    for (const Trial &entry : entries) {
+      Error refusal = accept(entry);
+      if (!refusal) {
+        taken = entry;
+        return;
+      }
+      passedOver.push_back(nameOf(entry) + " (" + toString(std::move(refusal)) +
+                           ")");
+    }
+  }
+
+  Error trySameProblem() {
+    WT_TRY(sameProblem, database.entries(family, target, problem));
+    WT_TRY(auto twins, database.entries(family, target, twinOf(problem)));
+    llvm::append_range(sameProblem, twins);
+    takeBest(sameProblem);
+    if (taken)
+      match = rungOf(*taken);
+    return Error::success();
+  }
+
+  Match rungOf(const Trial &entry) const {
+    Relation relation = relate(target, entry.target);
+    if (relation == Relation::Same)
+      return entry.problem == problem ? Match::Exact : Match::Compatible;
+    if (relation != Relation::Compatible)
+      return Match::SameChip;
+    bool hasRival = llvm::any_of(sameProblem, [&](const Trial &other) {
+      return relate(target, other.target) == Relation::Compatible &&
+             countsConflict(entry.target, other.target);
+    });
+    return hasRival ? Match::Ambiguous : Match::Compatible;
+  }
+
+  Error tryNeighbours() {
+    size_t tried = 0;
+    auto tryGroup = [&](std::vector<Trial> entries) {
+      llvm::erase_if(entries, [&](const Trial &entry) {
+        return entry.problem == problem || entry.problem == twinOf(problem);
+      });
+      takeBest(entries);
+      if (taken)
+        match = Match::Nearest;
+      tried += entries.size();
+      return !taken && tried < maxNeighbours;
+    };
+    return database.visitNeighbours(target, problem, tryGroup);
+  }
+
+  Error findOtherProcessors() {
+    for (const GemmProblem &key : {problem, twinOf(problem)}) {
+      WT_TRY(auto processors, database.processorsWith(family, key));
+      for (const std::string &processor : processors)
+        if (processor != target.processorKey() &&
+            !llvm::is_contained(otherProcessors, processor))
+          otherProcessors.push_back(processor);
+    }
+    return Error::success();
+  }
+
+  /// The parts of an entry's key that differ from the one asked for.
+  std::string nameOf(const Trial &entry) const {
+    std::string name = "the entry";
+    if (entry.problem != problem)
+      name += " for '" + entry.problem.key() + "'";
+    if (entry.target != target || entry.problem == problem)
+      name += " on " + entry.target.describe();
+    return name;
+  }
+
+  /// The entries for the same problem that rank below the one taken.
+  std::vector<std::string> runnersUp() const {
+    std::vector<std::string> names;
+    bool below = false;
+    for (const Trial &entry : sameProblem) {
+      if (below)
+        names.push_back(nameOf(entry));
+      below |= entry == taken;
+    }
+    return names;
+  }
+
+  std::string explain() const {
+    if (!isMiss(match) && passedOver.empty())
+      return "";
+    std::string text = match == Match::Ambiguous ? "several entries fit"
+                       : passedOver.empty()      ? "no entry for"
+                                                 : "no usable entry for";
+    if (!isMiss(match))
+      text = "a closer entry is not usable for";
+    text += " '" + problem.key() + "' on " + target.describe();
+    if (taken)
+      text += "; took " + nameOf(*taken);
+    else if (match == Match::Heuristic)
+      text += "; the cost model chose";
+    if (std::vector<std::string> names = runnersUp(); !names.empty())
+      text += ", over " + listSome(names, ", ");
+    if (!passedOver.empty())
+      text += "; passed over " + listSome(passedOver, ", ");
+    if (!otherProcessors.empty())
+      text += "; it is stored for " + listSome(otherProcessors, ", ") +
+              ", but entries never cross processors";
+    if (match == Match::Ambiguous)
+      text += "; name the chip, or give its CU and XCD counts";
+    return text;
+  }
+
+  const Database &database;
+  Family family;
+  const Target &target;
+  const GemmProblem &problem;
+  llvm::function_ref<Error(const Trial &)> accept;
+
+  Match match = Match::None;
+  std::optional<Trial> taken;
+  /// The processor's entries for the problem and its twin, best first.
+  std::vector<Trial> sameProblem;
+  std::vector<std::string> passedOver;
+  std::vector<std::string> otherProcessors;
+};
+} // namespace
+
+Expected<Found> wavetune::lookup(const Database &database, const Target &target,
+                                 const GemmProblem &problem) {
+  WT_CHECK(checkSupported(problem, target));
+  GemmParams params;
+  auto accept = [&](const Trial &entry) -> Error {
+    WT_TRY(params, usableParams(entry, target, problem));
+    return Error::success();
+  };
+  Ladder ladder(database, Family::Wavetune, target, problem, accept);
+  WT_TRY(FoundForeign found, ladder.walk(Match::Nearest, Match::Heuristic));
+  if (!found.source) {
+    WT_TRY(params, heuristicParams(problem, target));
+  }
+  return Found{params, found.match, std::move(found.source),
+               std::move(found.explanation)};
+}
+
+Expected<FoundForeign> wavetune::lookupForeign(const Database &database,
+                                               Family family,
+                                               const Target &target,
+                                               const GemmProblem &problem) {
+  auto acceptAll = [](const Trial &) -> Error { return Error::success(); };
+  return Ladder(database, family, target, problem, acceptAll)
+      .walk(Match::SameChip, Match::None);
+}

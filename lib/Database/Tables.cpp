@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Tables.h"
+
+#include "ShapeIndex.h"
+#include "wavetune/Database/JsonLines.h"
+#include "wavetune/Formats/GemmConfig.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace wavetune;
+
+// CROSS JOIN fixes the order of the loops, so that each is a search by index.
+#define SELECT_TRIALS                                                          \
+  "SELECT target, num_cu, num_xcd, family, problem, params, failure, us, "     \
+  "spread, winner, origin, caches, created, generator, compiler, runtime, "    \
+  "digest FROM keys CROSS JOIN targets ON targets.id = target_id "             \
+  "CROSS JOIN trials ON key_id = keys.id "
+#define SELECT_ENTRIES SELECT_TRIALS "AND digest = best "
+#define TARGET_IS "target = ? AND num_cu IS ? AND num_xcd IS ?"
+
+template <typename Stored, typename T>
+static SqlValue orNull(std::optional<T> value) {
+  return value ? SqlValue(Stored(*value)) : SqlValue(nullptr);
+}
+
+/// Tells a trial from the others of its key, and shows damage to its row.
+static int64_t digestOf(const Trial &trial) {
+  return int64_t(llvm::xxh3_64bits(toJsonLine(trial)));
+}
+
+static bool isIndexed(const Trial *entry) {
+  return entry && entry->family == Family::Wavetune;
+}
+
+static Expected<Trial> readTrial(const Row &row) {
+  WT_TRY(Target target, Target::parse(row.text(0)));
+  Trial trial{.target = target,
+              .params = row.text(5).str(),
+              .failure = row.text(6).str(),
+              .microseconds = row.real(7),
+              .spread = row.real(8),
+              .winner = row.integer(9) != 0,
+              .created = row.integer(12),
+              .generator = int(row.integer(13)),
+              .compiler = row.text(14).str(),
+              .runtime = row.text(15).str()};
+  WT_TRY(trial.target,
+         target.withCounts(row.optionalInteger(1), row.optionalInteger(2)));
+  WT_TRY(trial.family, parseFamily(row.text(3)));
+  WT_TRY(trial.problem, parseProblemKey(row.text(4)));
+  WT_TRY(trial.origin, parseOrigin(row.text(10)));
+  WT_TRY(trial.caches, parseCaches(row.text(11)));
+  WT_CHECK(verifyTrial(trial));
+  if (digestOf(trial) != row.integer(16))
+    return makeError("a trial of '{0}' has changed since it was stored",
+                     trial.problem.key());
+  return trial;
+}
+
+Expected<std::vector<Trial>> Tables::select(const char *sql,
+                                            ArrayRef<SqlValue> arguments) {
+  std::vector<Trial> trials;
+  WT_CHECK(connection.run(sql, arguments, [&](Row &row) -> Error {
+    Expected<Trial> trial = readTrial(row);
+    if (!trial)
+      return connection.corrupt(toString(trial.takeError()));
+    trials.push_back(std::move(*trial));
+    return Error::success();
+  }));
+  llvm::sort(trials, listedBefore);
+  return trials;
+}
+
+Expected<std::vector<Trial>> Tables::trials(Family family, const Target &target,
+                                            const GemmProblem &problem) {
+  return select(SELECT_TRIALS "WHERE problem = ? AND family = ? AND " TARGET_IS,
+                {StringRef(problem.key()), toString(family),
+                 StringRef(target.str()), orNull<int64_t>(target.numCu()),
+                 orNull<int64_t>(target.numXcd())});
+}
+
+Expected<std::vector<Trial>> Tables::trialsOfKey(int64_t keyId) {
+  return select(SELECT_TRIALS "WHERE keys.id = ?", {keyId});
+}
+
+Expected<std::vector<Trial>> Tables::entries(Family family,
+                                             const Target &target,
+                                             const GemmProblem &problem) {
+  return select(SELECT_ENTRIES
+                "WHERE problem = ? AND family = ? AND processor = ?",
+                {StringRef(problem.key()), toString(family),
+                 StringRef(target.processorKey())});
+}
+
+Expected<std::vector<Trial>> Tables::entriesOfKeys(ArrayRef<int64_t> keyIds) {
+  std::vector<Trial> entries;
+  for (int64_t keyId : keyIds) {
+    WT_TRY(auto found, select(SELECT_ENTRIES "WHERE keys.id = ?", {keyId}));
+    if (found.empty())
+      return connection.corrupt("a shape has no entry");
+    entries.push_back(std::move(found.front()));
+  }
+  return entries;
+}
+
+Expected<std::vector<Trial>> Tables::allTrials() {
+  return select(SELECT_TRIALS);
+}
+
+Expected<std::vector<Trial>> Tables::allEntries() {
+  return select(SELECT_ENTRIES);
+}
+
+Expected<std::vector<std::string>>
+Tables::processorsWith(Family family, const GemmProblem &problem) {
+  std::vector<std::string> processors;
+  WT_CHECK(connection.run(
+      "SELECT DISTINCT processor FROM keys CROSS JOIN targets "
+      "ON targets.id = target_id "
+      "WHERE problem = ? AND family = ? AND best IS NOT NULL ORDER BY 1",
+      {StringRef(problem.key()), toString(family)}, [&](Row &row) {
+        processors.push_back(row.text(0).str());
+        return Error::success();
+      }));
+  return processors;
+}
+
+/// The id of the row that `find` returns, or else of the one that `insert`
+/// adds.
+static Expected<int64_t> findOrInsert(Connection &connection, const char *find,
+                                      const char *insert,
+                                      ArrayRef<SqlValue> arguments) {
+  WT_TRY(std::optional<int64_t> id, connection.integer(find, arguments));
+  if (id)
+    return *id;
+  WT_CHECK(connection.run(insert, arguments));
+  return sqlite3_last_insert_rowid(connection.handle());
+}
+
+Expected<int64_t> Tables::makeKey(const Trial &trial) {
+  const Target &target = trial.target;
+  WT_TRY(
+      int64_t targetId,
+      findOrInsert(connection,
+                   "SELECT id FROM targets WHERE processor = ? AND " TARGET_IS,
+                   "INSERT INTO targets VALUES (NULL, ?, ?, ?, ?)",
+                   {StringRef(target.processorKey()), StringRef(target.str()),
+                    orNull<int64_t>(target.numCu()),
+                    orNull<int64_t>(target.numXcd())}));
+  return findOrInsert(
+      connection,
+      "SELECT id FROM keys WHERE problem = ? AND family = ? AND target_id = ?",
+      "INSERT INTO keys VALUES (NULL, ?, ?, ?, NULL)",
+      {StringRef(trial.problem.key()), toString(trial.family), targetId});
+}
+
+Error Tables::chooseEntry(int64_t keyId) {
+  WT_TRY(std::vector<Trial> trials, trialsOfKey(keyId));
+  WT_TRY(std::optional<int64_t> previous,
+         connection.integer("SELECT best FROM keys WHERE id = ?", {keyId}));
+  const Trial *best = bestOf(trials);
+  WT_CHECK(connection.run("UPDATE keys SET best = ? WHERE id = ?",
+                          {best ? SqlValue(digestOf(*best)) : nullptr, keyId}));
+  if (!previous && isIndexed(best))
+    return addShape(connection, keyId, *best);
+  if (previous && !best)
+    return removeShape(connection, keyId);
+  return Error::success();
+}
+
+Error Tables::insert(ArrayRef<Trial> trials) {
+  llvm::SetVector<int64_t> changed;
+  for (const Trial &trial : trials) {
+    WT_TRY(int64_t keyId, makeKey(trial));
+    WT_CHECK(connection.run(
+        "INSERT OR IGNORE INTO trials VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)",
+        {keyId, digestOf(trial), StringRef(trial.params),
+         StringRef(trial.failure), orNull<double>(trial.microseconds),
+         orNull<double>(trial.spread), int64_t(trial.winner),
+         toString(trial.origin), toString(trial.caches), trial.created,
+         int64_t(trial.generator), StringRef(trial.compiler),
+         StringRef(trial.runtime)}));
+    if (sqlite3_changes(connection.handle()) > 0)
+      changed.insert(keyId);
+  }
+  for (int64_t keyId : changed)
+    WT_CHECK(chooseEntry(keyId));
+  return Error::success();
+}
+
+Expected<bool> Tables::checkKey(int64_t keyId, std::optional<int64_t> best) {
+  WT_TRY(std::vector<Trial> trials, trialsOfKey(keyId));
+  const Trial *entry = bestOf(trials);
+  if (trials.empty() ||
+      best != (entry ? std::optional(digestOf(*entry)) : std::nullopt))
+    return connection.corrupt("a key's entry is not its best trial");
+  if (!isIndexed(entry))
+    return false;
+  WT_TRY(bool found, hasShape(connection, keyId, *entry));
+  if (!found)
+    return connection.corrupt("an entry has no shape");
+  return true;
+}
+
+Error Tables::check() {
+  WT_CHECK(connection.run("PRAGMA foreign_key_check", {}, [&](Row &row) {
+    return connection.corrupt("a row of " + row.text(0) +
+                              " refers to one that is gone");
+  }));
+  int64_t indexed = 0;
+  WT_CHECK(
+      connection.run("SELECT id, best FROM keys", {}, [&](Row &row) -> Error {
+        WT_TRY(bool counts, checkKey(row.integer(0), row.optionalInteger(1)));
+        indexed += counts;
+        return Error::success();
+      }));
+  WT_TRY(auto shapes, connection.integer("SELECT count(*) FROM shapes"));
+  return shapes == indexed ? Error::success()
+                           : connection.corrupt("a shape has no entry");
+}

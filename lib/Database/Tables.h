@@ -1,0 +1,49 @@
+// Trials to rows and back. The caller holds a transaction.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_LIB_DATABASE_TABLES_H
+#define WAVETUNE_LIB_DATABASE_TABLES_H
+
+#include "Sqlite.h"
+#include "wavetune/Database/Trial.h"
+
+#include <vector>
+
+namespace wavetune {
+
+class Tables {
+public:
+  explicit Tables(Connection &connection) : connection(connection) {}
+
+  /// Stores the trials that are new, and chooses their keys' entries again.
+  Error insert(ArrayRef<Trial> trials);
+
+  Expected<std::vector<Trial>> trials(Family family, const Target &target,
+                                      const GemmProblem &problem);
+  Expected<std::vector<Trial>> entries(Family family, const Target &target,
+                                       const GemmProblem &problem);
+  Expected<std::vector<Trial>> entriesOfKeys(ArrayRef<int64_t> keyIds);
+  Expected<std::vector<Trial>> allTrials();
+  Expected<std::vector<Trial>> allEntries();
+  Expected<std::vector<std::string>> processorsWith(Family family,
+                                                    const GemmProblem &problem);
+
+  /// Fails unless every entry and shape agrees with the trials.
+  Error check();
+
+private:
+  Expected<std::vector<Trial>> select(const char *sql,
+                                      ArrayRef<SqlValue> arguments = {});
+  Expected<std::vector<Trial>> trialsOfKey(int64_t keyId);
+  Expected<int64_t> makeKey(const Trial &trial);
+  Error chooseEntry(int64_t keyId);
+  /// Returns whether the key belongs in the index of shapes.
+  Expected<bool> checkKey(int64_t keyId, std::optional<int64_t> best);
+
+  Connection &connection;
+};
+
+} // namespace wavetune
+
+#endif // WAVETUNE_LIB_DATABASE_TABLES_H

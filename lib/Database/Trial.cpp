@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Database/Trial.h"
+
+#include "wavetune/Formats/Lines.h"
+
+#include "llvm/ADT/StringMap.h"
+
+#include <cmath>
+
+using namespace wavetune;
+
+static const StringRef familyNames[] = {"wavetune", "rocmlir"};
+static const StringRef originNames[] = {"measured", "imported", "manual"};
+static const StringRef cachesNames[] = {"unknown", "warm", "cold"};
+
+StringRef wavetune::toString(Family family) { return familyNames[int(family)]; }
+StringRef wavetune::toString(Origin origin) { return originNames[int(origin)]; }
+StringRef wavetune::toString(Caches caches) { return cachesNames[int(caches)]; }
+
+template <typename T>
+static Expected<T> parseName(StringRef what, StringRef text,
+                             ArrayRef<StringRef> names) {
+  for (auto [index, name] : llvm::enumerate(names))
+    if (text.equals_insensitive(name))
+      return T(index);
+  return unknownName(what, text, names);
+}
+
+Expected<Family> wavetune::parseFamily(StringRef text) {
+  return parseName<Family>("family", text, familyNames);
+}
+
+Expected<Origin> wavetune::parseOrigin(StringRef text) {
+  return parseName<Origin>("origin", text, originNames);
+}
+
+Expected<Caches> wavetune::parseCaches(StringRef text) {
+  return parseName<Caches>("state of the caches", text, cachesNames);
+}
+
+static Error verifyText(StringRef name, StringRef text) {
+  if (text.size() > maxTrialTextBytes)
+    return makeError("'{0}' may have at most {1} bytes", name,
+                     maxTrialTextBytes);
+  if (!llvm::json::isUTF8(text))
+    return makeError("'{0}' must be UTF-8, not {1}", name, quote(text));
+  return Error::success();
+}
+
+Error wavetune::verifyTrial(const Trial &trial) {
+  // Limits that keep every figure derived from a time finite.
+  constexpr double shortest = 1e-6, longest = 1e15;
+  WT_CHECK(trial.problem.verifySizes());
+  WT_CHECK(verifyText("params", trial.params));
+  WT_CHECK(verifyText("failure", trial.failure));
+  WT_CHECK(verifyText("compiler", trial.compiler));
+  WT_CHECK(verifyText("runtime", trial.runtime));
+  if (trial.params.empty() && trial.failure.empty())
+    return makeError("'params' is empty");
+  if (!trial.failure.empty() && (trial.microseconds || trial.winner))
+    return makeError("a trial that failed can have no time, and cannot win");
+  if (std::optional<double> time = trial.microseconds;
+      time && (std::isnan(*time) || *time < shortest || *time > longest))
+    return makeError("a time must be from {0:e0} to {1:e0} microseconds, not "
+                     "{2:e2}",
+                     shortest, longest, *time);
+  if (trial.spread && (!std::isfinite(*trial.spread) || *trial.spread < 0))
+    return makeError("'spread' must be zero or more, not {0}", *trial.spread);
+  return Error::success();
+}
+
+static auto orderOf(const Target &target) {
+  return std::tuple(target.cpuName(),
+                    target.isHost() ? target.hostIsa()->name : "",
+                    target.threads(), target.sramEcc(), target.xnack(),
+                    target.numCu(), target.numXcd());
+}
+
+bool wavetune::listedBefore(const Trial &a, const Trial &b) {
+  if (a.target != b.target)
+    return orderOf(a.target) < orderOf(b.target);
+  auto rest = [](const Trial &t) {
+    return std::tie(t.family, t.problem, t.created, t.params, t.failure,
+                    t.microseconds, t.spread, t.winner, t.origin, t.caches,
+                    t.generator, t.compiler, t.runtime);
+  };
+  return rest(a) < rest(b);
+}
+
+static bool isBetter(const Trial &a, const Trial &b) {
+  if (a.winner != b.winner)
+    return a.winner;
+  if (a.winner && a.created != b.created)
+    return a.created > b.created;
+  if (a.microseconds != b.microseconds)
+    return a.microseconds.value_or(HUGE_VAL) <
+           b.microseconds.value_or(HUGE_VAL);
+  return listedBefore(b, a);
+}
+
+const Trial *wavetune::bestOf(ArrayRef<Trial> trials) {
+  llvm::StringMap<int64_t> lastFailure;
+  for (const Trial &trial : trials) {
+    if (trial.failure.empty())
+      continue;
+    int64_t &last =
+        lastFailure.try_emplace(trial.params, trial.created).first->second;
+    last = std::max(last, trial.created);
+  }
+  const Trial *best = nullptr;
+  for (const Trial &trial : trials) {
+    auto failed = lastFailure.find(trial.params);
+    if (failed != lastFailure.end() && failed->second >= trial.created)
+      continue;
+    if (!best || isBetter(trial, *best))
+      best = &trial;
+  }
+  return best;
+}
