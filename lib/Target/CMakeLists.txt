@@ -1,6 +1,10 @@
 add_wavetune_library(Target
   Chip.cpp
   ElementType.cpp
+  LdsBanks.cpp
+  MatrixInstruction.cpp
+  Occupancy.cpp
+  Kfd.cpp
   Processor.cpp
   Target.cpp
 

@@ -7,33 +7,17 @@
 #define WAVETUNE_RUNTIME_RUNNER_H
 
 #include "wavetune/Gemm/Plan.h"
+#include "wavetune/Runtime/Device.h"
+#include "wavetune/Runtime/Timing.h"
 
 #include <memory>
 
 namespace wavetune {
 
-/// Who a device is.
-struct DeviceInfo {
-  Target target;
-  std::string name;
-  /// The runtime and its version. A stand-in says here that it is one.
-  std::string runtime;
-};
-
 /// Compiled code, and how to start it.
 struct Candidate {
   std::string code;
   GemmPlan plan;
-};
-
-struct Timing {
-  /// The median time of one run.
-  double microseconds = 0;
-  /// The interquartile range of the samples over their median.
-  double spread = 0;
-  int samples = 0;
-  /// Whether buffers rotated, so that no run found its inputs in a cache.
-  bool coldCaches = false;
 };
 
 /// What became of a candidate: a time, or the reason that it has none.
@@ -42,7 +26,7 @@ struct Outcome {
   std::string failure;
 };
 
-/// A `wavetune-runner` process that holds one device. When it dies or hangs,
+/// A `wavetune-runner` process that holds one device. After any failure,
 /// the next call starts another. An `Error` from any member means that the
 /// device or the problem is at fault, and not a candidate.
 class Runner {

@@ -1,0 +1,70 @@
+// Something that runs kernels: the CPU that we are on, or a GPU.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_RUNTIME_DEVICE_H
+#define WAVETUNE_RUNTIME_DEVICE_H
+
+#include "wavetune/Target/Launch.h"
+#include "wavetune/Target/Target.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <functional>
+#include <memory>
+
+namespace wavetune {
+
+/// Who a device is.
+struct DeviceInfo {
+  Target target;
+  std::string name;
+  /// The runtime and its version. A stand-in says here that it is one.
+  std::string runtime;
+};
+
+/// Device memory, which only the device's own members may read and write.
+using DeviceMemory = std::unique_ptr<char, std::function<void(char *)>>;
+/// Loaded code.
+using DeviceModule = std::unique_ptr<void, std::function<void(void *)>>;
+/// A kernel, which lives as long as its module.
+using DeviceKernel = void *;
+
+/// A device must outlive its memory and its modules.
+class Device {
+public:
+  virtual ~Device() = default;
+
+  virtual const DeviceInfo &describe() const = 0;
+  /// The memory that can still be allocated.
+  virtual Expected<int64_t> availableBytes() = 0;
+
+  /// The memory is aligned to 256 bytes.
+  virtual Expected<DeviceMemory> allocate(int64_t bytes) = 0;
+  virtual Error write(char *to, StringRef bytes) = 0;
+  virtual Error read(const char *from, llvm::MutableArrayRef<char> bytes) = 0;
+
+  /// `code` is an AMD code object, or a shared library for the host.
+  virtual Expected<DeviceModule> load(StringRef code) = 0;
+  virtual Expected<DeviceKernel> findKernel(const DeviceModule &module,
+                                            const std::string &symbol) = 0;
+
+  /// Queues a kernel. `arguments` are laid out as a C struct of them would be.
+  virtual Error launch(DeviceKernel kernel, const Launch &shape,
+                       StringRef arguments) = 0;
+  /// Waits for all that is queued.
+  virtual Error finish() = 0;
+  /// The microseconds that the device spends on what `work` launches.
+  virtual Expected<double> time(llvm::function_ref<Error()> work) = 0;
+};
+
+/// Opens `auto`, `host` or `hip[:N]`. `auto` is the host only where the machine
+/// has no AMD GPU; one that is there but cannot be used is an error.
+Expected<std::unique_ptr<Device>> openDevice(StringRef name);
+
+Expected<std::unique_ptr<Device>> openHostDevice();
+Expected<std::unique_ptr<Device>> openHipDevice(int index);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_RUNTIME_DEVICE_H

@@ -1,0 +1,54 @@
+// Inputs for which a GEMM has one exact answer, and the check of that answer.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_RUNTIME_REFERENCE_H
+#define WAVETUNE_RUNTIME_REFERENCE_H
+
+#include "wavetune/Gemm/Problem.h"
+
+#include <array>
+#include <vector>
+
+namespace wavetune {
+
+/// The inputs are small nonzero integers, so sums are exact in any order and a
+/// dropped term shows. Making a reference and checking an output both take time
+/// in proportion to the matrices' sizes, and not to the product's cost.
+class GemmReference {
+public:
+  GemmReference(const GemmProblem &problem, Fp8Kind fp8);
+
+  /// The most memory that a reference holds.
+  static int64_t bytesNeeded(const GemmProblem &problem);
+
+  /// The operands, as a kernel reads them.
+  std::string a() const;
+  std::string b() const;
+  /// What C holds before the kernel runs: the addend, or else poison.
+  std::string initialC() const;
+
+  /// Fails, naming an element and its right value, unless `output` is C. Any
+  /// one wrong element shows, unless most are too large for C's type to hold
+  /// exactly; then a sample that includes the edges is checked.
+  Error check(StringRef output) const;
+
+private:
+  class Checker;
+
+  /// Element `column` of row `row` of C, where rows count across the batch.
+  int64_t exactValue(int64_t row, int64_t column) const;
+  void computeChecksums();
+
+  GemmProblem problem;
+  Fp8Kind fp8;
+  /// [batch,m,k], [batch,n,k] and, if it accumulates, [batch,m,n].
+  std::vector<int8_t> aValues, bValues, addend;
+  /// Each row of C times `weights`, modulo 2^32. The weights are odd, so that
+  /// no one error cancels, and differ, so that elements cannot change places.
+  std::vector<uint32_t> weights, checksums;
+};
+
+} // namespace wavetune
+
+#endif // WAVETUNE_RUNTIME_REFERENCE_H

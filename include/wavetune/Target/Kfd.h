@@ -1,0 +1,47 @@
+// What Linux says of the AMD GPUs in a machine, with no runtime loaded.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_TARGET_KFD_H
+#define WAVETUNE_TARGET_KFD_H
+
+#include "wavetune/Support/Error.h"
+
+#include "llvm/ADT/StringMap.h"
+
+#include <optional>
+#include <vector>
+
+namespace wavetune {
+
+/// A CPU, a GPU or one partition of a GPU, in the KFD driver's topology.
+struct KfdNode {
+  /// The name of its directory.
+  unsigned index = 0;
+  llvm::StringMap<uint64_t> properties;
+
+  std::optional<uint64_t> get(StringRef name) const;
+
+  bool isGpu() const { return get("simd_count").value_or(0) != 0; }
+  /// Such as `gfx90a`.
+  std::optional<std::string> processor() const;
+  std::optional<int64_t> numCu() const;
+  /// From the driver, or on older kernels from the PCI id of a whole chip.
+  std::optional<int64_t> numXcd() const;
+  /// Whether it is that PCI device, or one of its partitions.
+  bool isAt(unsigned domain, unsigned bus, unsigned device) const;
+};
+
+/// `WAVETUNE_SYSFS` if it is set, else `/sys`.
+std::string sysfsRoot();
+
+/// The nodes that this process may use, in order; none without the driver.
+Expected<std::vector<KfdNode>> readKfdNodes(StringRef sysfs);
+
+/// The PCI addresses of AMD's display and accelerator devices, sorted. They
+/// show even where no driver is loaded.
+std::vector<std::string> findAmdPciGpus(StringRef sysfs);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_TARGET_KFD_H

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "GemmBench.h"
+
+#include "wavetune/Runtime/HostMemory.h"
+
+using namespace wavetune;
+
+/// A GPU goes through this much data before it meets any again: twice the
+/// 256 MB that an MI300X caches.
+static constexpr int64_t rotationBytes = int64_t(512) << 20;
+
+static llvm::XXH128_hash_t hashOf(StringRef bytes) {
+  return llvm::xxh3_128bits(llvm::arrayRefFromStringRef(bytes));
+}
+
+static std::string formatBytes(int64_t bytes) {
+  if (bytes < 1 << 30)
+    return llvm::formatv("{0:f1} MiB", double(bytes) / (1 << 20));
+  return llvm::formatv("{0:f1} GiB", double(bytes) / (1 << 30));
+}
+
+static Error checkFits(StringRef what, int64_t needed, StringRef memory,
+                       Expected<int64_t> available) {
+  if (!available)
+    return available.takeError();
+  if (needed <= *available)
+    return Error::success();
+  return makeError("{0} is too large for memory: it needs {1} of {2} memory, "
+                   "and {3} is available",
+                   what, formatBytes(needed), memory, formatBytes(*available));
+}
+
+static Error checkFits(Device &device, const GemmProblem &p) {
+  // One set of operands is for checking, and at least one for timing.
+  int64_t onDevice = 2 * (p.aBytes() + p.bBytes() + p.cBytes()) +
+                     6 * GuardedBuffer::guardBytes;
+  int64_t onHost = GemmReference::bytesNeeded(p) + p.cBytes() +
+                   std::max({p.aBytes(), p.bBytes(), p.cBytes()});
+  if (device.describe().target.isHost())
+    onHost += onDevice;
+  else
+    WT_CHECK(
+        checkFits("the problem", onDevice, "GPU", device.availableBytes()));
+  return checkFits("the problem", onHost, "host", availableHostBytes());
+}
+
+GemmBench::GemmBench(Device &device, const GemmProblem &problem)
+    : device(device), problem(problem),
+      reference(problem, device.describe().target.fp8()) {}
+
+Expected<std::unique_ptr<GemmBench>>
+GemmBench::create(Device &device, const GemmProblem &problem) {
+  WT_CHECK(problem.verifySizes());
+  WT_CHECK(checkFits(device, problem));
+  auto bench = std::make_unique<GemmBench>(device, problem);
+  WT_CHECK(bench->makeCheckBuffers());
+  WT_CHECK(bench->makeTimingBuffers());
+  return bench;
+}
+
+Error GemmBench::makeCheckBuffers() {
+  WT_TRY(checkA, GuardedBuffer::create(device, "A", problem.aBytes()));
+  WT_TRY(checkB, GuardedBuffer::create(device, "B", problem.bBytes()));
+  WT_TRY(checkC, GuardedBuffer::create(device, "C", problem.cBytes()));
+  auto upload = [&](GuardedBuffer &buffer, StringRef bytes, Hash &hash) {
+    hash = hashOf(bytes);
+    return device.write(buffer.data(), bytes);
+  };
+  WT_CHECK(upload(checkA, reference.a(), aHash));
+  WT_CHECK(upload(checkB, reference.b(), bHash));
+  initialC = reference.initialC();
+  readBack.reserve(
+      std::max({problem.aBytes(), problem.bBytes(), problem.cBytes()}));
+  return Error::success();
+}
+
+Error GemmBench::makeTimingBuffers() {
+  if (!device.describe().target.isHost()) {
+    int64_t setBytes = RandomBuffers::strideFor(problem.aBytes()) +
+                       RandomBuffers::strideFor(problem.bBytes()) +
+                       RandomBuffers::strideFor(problem.cBytes());
+    int64_t wanted = llvm::divideCeilSigned(rotationBytes, setBytes);
+    // Half of the memory is left for workspaces.
+    WT_TRY(int64_t available, device.availableBytes());
+    coldCaches = wanted == 1 || wanted * setBytes <= available / 2;
+    copies = coldCaches ? wanted : 1;
+  }
+  WT_TRY(timingA, RandomBuffers::create(device, problem.aType, problem.aBytes(),
+                                        copies));
+  WT_TRY(timingB, RandomBuffers::create(device, problem.bType, problem.bBytes(),
+                                        copies));
+  WT_TRY(timingC, RandomBuffers::create(device, problem.cType, problem.cBytes(),
+                                        copies));
+  return Error::success();
+}
+
+Expected<GemmBench::Loaded> GemmBench::load(const Candidate &candidate) {
+  Loaded loaded;
+  WT_TRY(loaded.module, device.load(candidate.code));
+  for (const Launch &launch : candidate.plan.launches) {
+    WT_TRY(DeviceKernel kernel,
+           device.findKernel(loaded.module, launch.symbol));
+    loaded.launches.emplace_back(kernel, launch);
+  }
+  int64_t bytes = candidate.plan.workspaceBytes;
+  WT_CHECK(
+      checkFits("the workspace", bytes, "device", device.availableBytes()));
+  WT_TRY(loaded.workspace,
+         GuardedBuffer::create(device, "the workspace", bytes));
+  return loaded;
+}
+
+Error GemmBench::launch(const Loaded &loaded, char *a, char *b, char *c) {
+  std::array<char *, 4> pointers = {a, b, c, loaded.workspace.data()};
+  StringRef arguments(reinterpret_cast<const char *>(pointers.data()),
+                      sizeof(pointers));
+  for (const auto &[kernel, shape] : loaded.launches)
+    WT_CHECK(device.launch(kernel, shape, arguments));
+  return Error::success();
+}
+
+Error GemmBench::checkUnchanged(const GuardedBuffer &input, Hash hash,
+                                StringRef name) {
+  WT_CHECK(input.read(readBack));
+  if (hashOf(readBack) != hash)
+    return makeError("the kernel wrote to its input {0}", name);
+  return Error::success();
+}
+
+Error GemmBench::checkOutput() {
+  WT_CHECK(checkC.read(readBack));
+  Hash hash = hashOf(readBack);
+  if (hash != rightOutput)
+    WT_CHECK(reference.check(readBack));
+  rightOutput = hash;
+  return Error::success();
+}
+
+Error GemmBench::admit(const Candidate &candidate) {
+  WT_TRY(Loaded loaded, load(candidate));
+  WT_CHECK(device.write(checkC.data(), initialC));
+  WT_CHECK(launch(loaded, checkA.data(), checkB.data(), checkC.data()));
+  WT_CHECK(device.finish());
+  WT_CHECK(loaded.workspace.checkGuards());
+  WT_CHECK(checkUnchanged(checkA, aHash, "A"));
+  WT_CHECK(checkUnchanged(checkB, bHash, "B"));
+  WT_CHECK(checkOutput());
+  admitted.push_back(std::move(loaded));
+  return Error::success();
+}
+
+Expected<double> GemmBench::timeRuns(size_t index, int runs) {
+  if (index >= admitted.size())
+    return makeError("only a candidate that has been checked can be timed");
+  return device.time([&]() -> Error {
+    for (int run = 0; run < runs; ++run) {
+      WT_CHECK(launch(admitted[index], timingA.copy(nextCopy),
+                      timingB.copy(nextCopy), timingC.copy(nextCopy)));
+      if (++nextCopy == copies)
+        nextCopy = 0;
+    }
+    return Error::success();
+  });
+}
+
+Expected<Timing> GemmBench::time(std::optional<double> toBeatMicroseconds) {
+  auto stopwatch = [&](size_t index, int runs) {
+    return timeRuns(index, runs);
+  };
+  WT_TRY(Timing timing, timeAlone(stopwatch, toBeatMicroseconds));
+  timing.coldCaches = coldCaches;
+  return timing;
+}
+
+Expected<std::vector<Timing>> GemmBench::race() {
+  auto stopwatch = [&](size_t index, int runs) {
+    return timeRuns(index, runs);
+  };
+  WT_TRY(std::vector<Timing> timings,
+         timeInterleaved(stopwatch, admitted.size()));
+  for (Timing &timing : timings)
+    timing.coldCaches = coldCaches;
+  return timings;
+}

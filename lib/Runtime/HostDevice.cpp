@@ -1,0 +1,112 @@
+// The CPU as a device: code is a shared library, and a launch is a call.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Runtime/Device.h"
+#include "wavetune/Runtime/HostMemory.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/Errno.h"
+
+#include <cstring>
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+using namespace wavetune;
+
+namespace {
+
+class HostDevice final : public Device {
+public:
+  explicit HostDevice(const Target &target)
+      : info{target, target.cpuName().str(), "host"} {}
+
+  const DeviceInfo &describe() const override { return info; }
+  Expected<int64_t> availableBytes() override { return availableHostBytes(); }
+
+  Expected<DeviceMemory> allocate(int64_t bytes) override {
+    void *memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+      return makeError("cannot allocate {0} bytes: {1}", bytes,
+                       llvm::sys::StrError());
+    return DeviceMemory(static_cast<char *>(memory),
+                        [bytes](char *start) { munmap(start, bytes); });
+  }
+
+  Error write(char *to, StringRef bytes) override {
+    llvm::copy(bytes, to);
+    return Error::success();
+  }
+
+  Error read(const char *from, llvm::MutableArrayRef<char> bytes) override {
+    std::copy_n(from, bytes.size(), bytes.data());
+    return Error::success();
+  }
+
+  Expected<DeviceModule> load(StringRef code) override;
+
+  Expected<DeviceKernel> findKernel(const DeviceModule &module,
+                                    const std::string &symbol) override {
+    if (void *kernel = dlsym(module.get(), symbol.c_str()))
+      return kernel;
+    return makeError("the code has no kernel '{0}'", symbol);
+  }
+
+  Error launch(DeviceKernel kernel, const Launch &shape,
+               StringRef arguments) override {
+    std::array<void *, 4> pointers = {};
+    if (arguments.size() != sizeof(pointers))
+      return makeError("the host kernel '{0}' must take four pointers",
+                       shape.symbol);
+    std::memcpy(static_cast<void *>(pointers.data()), arguments.begin(),
+                sizeof(pointers));
+    using Function = void (*)(void *, void *, void *, void *);
+    std::apply(reinterpret_cast<Function>(kernel), pointers);
+    return Error::success();
+  }
+
+  Error finish() override { return Error::success(); }
+
+  Expected<double> time(llvm::function_ref<Error()> work) override {
+    auto start = std::chrono::steady_clock::now();
+    WT_CHECK(work());
+    auto elapsed = std::chrono::steady_clock::now() - start;
+    return std::chrono::duration<double, std::micro>(elapsed).count();
+  }
+
+private:
+  DeviceInfo info;
+};
+
+} // namespace
+
+Expected<DeviceModule> HostDevice::load(StringRef code) {
+  int file = memfd_create("wavetune-kernel", MFD_CLOEXEC);
+  if (file < 0)
+    return makeError("cannot make a file in memory: {0}",
+                     llvm::sys::StrError());
+  llvm::scope_exit closeFile([file] { close(file); });
+  if (::write(file, code.begin(), code.size()) != ssize_t(code.size()))
+    return makeError("cannot write the code to a file in memory: {0}",
+                     llvm::sys::StrError());
+
+  // dlopen answers a path that it knows with the library that it already has.
+  // So the descriptor, which is the path, is held until that library is gone.
+  std::string path = "/proc/self/fd/" + std::to_string(file);
+  void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!library)
+    return makeError("cannot load the code: {0}", dlerror());
+  closeFile.release();
+  return DeviceModule(library, [file, path](void *loaded) {
+    dlclose(loaded);
+    if (!dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD))
+      close(file);
+  });
+}
+
+Expected<std::unique_ptr<Device>> wavetune::openHostDevice() {
+  WT_TRY(Target target, Target::parse("host"));
+  return std::make_unique<HostDevice>(target);
+}

@@ -1,0 +1,42 @@
+// How values travel between a `Runner` and its process. Both ends are built
+// together.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_LIB_RUNTIME_PROTOCOL_H
+#define WAVETUNE_LIB_RUNTIME_PROTOCOL_H
+
+#include "wavetune/Runtime/Runner.h"
+#include "wavetune/Support/Worker.h"
+
+namespace wavetune {
+
+/// The field `request` of a message to the process.
+enum class Request : uint8_t {
+  /// Takes a device's name as a blob, and gives a `DeviceInfo`.
+  Open,
+  /// Takes a `GemmProblem`.
+  Prepare,
+  /// Unloads all candidates.
+  Clear,
+  /// Takes a `Candidate`, and checks and keeps it.
+  Admit,
+  /// May take `to_beat`, and gives one `Timing`.
+  Time,
+  /// Gives a `Timing` for each candidate.
+  Race,
+};
+
+Message pack(const DeviceInfo &info);
+Message pack(const GemmProblem &problem);
+Message pack(const Candidate &candidate);
+Message pack(ArrayRef<Timing> timings);
+
+Expected<DeviceInfo> unpackDeviceInfo(const Message &message);
+Expected<GemmProblem> unpackProblem(const Message &message);
+Expected<Candidate> unpackCandidate(const Message &message);
+Expected<std::vector<Timing>> unpackTimings(const Message &message);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_LIB_RUNTIME_PROTOCOL_H

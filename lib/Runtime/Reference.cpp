@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Runtime/Reference.h"
+
+#include "llvm/ADT/APFloat.h"
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/Format.h"
+
+#include <cmath>
+#include <cstring>
+#include <numeric>
+#include <random>
+
+using namespace wavetune;
+using llvm::APFloat;
+
+static constexpr int maxMagnitude = 3;
+/// The products that a check may spend on samples, and again on elements that
+/// may have been rounded.
+static constexpr int64_t productBudget = int64_t(1) << 30;
+static constexpr int64_t maxSamples = 2048;
+
+/// An output below this in magnitude has not been rounded.
+static double exactLimit(ElementType type, Fp8Kind fp8) {
+  if (isInteger(type))
+    return INFINITY;
+  return std::ldexp(1, int(APFloat::semanticsPrecision(semantics(type, fp8))));
+}
+
+/// The largest inputs with which nearly all sums are exact in C's type.
+static int chooseMagnitude(const GemmProblem &problem, Fp8Kind fp8) {
+  int magnitude = maxMagnitude;
+  while (magnitude > 1 && 3 * magnitude * magnitude * std::sqrt(problem.k) >
+                              exactLimit(problem.cType, fp8))
+    --magnitude;
+  return magnitude;
+}
+
+static std::vector<int8_t> randomValues(int64_t count, int magnitude,
+                                        std::mt19937_64 &random) {
+  std::vector<int8_t> values(count);
+  uint64_t bits = 0;
+  for (int64_t i = 0; i < count; ++i, bits >>= 8) {
+    if (i % 8 == 0)
+      bits = random();
+    int value = int((bits & 0xff) * 2 * magnitude >> 8) - magnitude;
+    values[i] = int8_t(value + (value >= 0));
+  }
+  return values;
+}
+
+/// Encodes matrices of `rows` by `columns`, each transposed if so asked.
+static std::string encodeValues(ArrayRef<int8_t> values, int64_t rows,
+                                int64_t columns, bool transpose,
+                                ElementType type, Fp8Kind fp8) {
+  std::array<uint32_t, 2 * maxMagnitude + 1> codes = {};
+  for (int value = -maxMagnitude; value <= maxMagnitude; ++value)
+    codes[value + maxMagnitude] = encode(value, type, fp8);
+
+  // Every store is four bytes wide, and the next one overwrites the excess.
+  int64_t size = byteSize(type);
+  std::string bytes(values.size() * size + sizeof(uint32_t), 0);
+  char *next = bytes.data();
+  auto append = [&](int8_t value) {
+    std::memcpy(next, &codes[value + maxMagnitude], sizeof(uint32_t));
+    next += size;
+  };
+  if (!transpose)
+    llvm::for_each(values, append);
+  else
+    for (size_t start = 0; start < values.size(); start += rows * columns)
+      for (int64_t column = 0; column < columns; ++column)
+        for (int64_t row = 0; row < rows; ++row)
+          append(values[start + row * columns + column]);
+  bytes.resize(values.size() * size);
+  return bytes;
+}
+
+/// A byte that fills C with NaN, or with the least likely integers.
+static char poisonByte(ElementType type, Fp8Kind fp8) {
+  bool fnuz = isFloat8(type) && fp8 == Fp8Kind::Fnuz;
+  return isInteger(type) || fnuz ? '\x80' : '\xff';
+}
+
+GemmReference::GemmReference(const GemmProblem &problem, Fp8Kind fp8)
+    : problem(problem), fp8(fp8), weights(problem.n) {
+  std::mt19937_64 random;
+  int magnitude = chooseMagnitude(problem, fp8);
+  int64_t rows = problem.batch * problem.m;
+  aValues = randomValues(rows * problem.k, magnitude, random);
+  bValues =
+      randomValues(problem.batch * problem.n * problem.k, magnitude, random);
+  if (problem.accumulate)
+    addend = randomValues(rows * problem.n, maxMagnitude, random);
+  for (uint32_t &weight : weights)
+    weight = uint32_t(random()) | 1;
+  computeChecksums();
+}
+
+int64_t GemmReference::bytesNeeded(const GemmProblem &p) {
+  int64_t values =
+      p.batch * ((p.m + p.n) * p.k + (p.accumulate ? p.m * p.n : 0));
+  return values + int64_t(sizeof(uint32_t)) * (p.batch * p.m + p.n + p.k);
+}
+
+static uint32_t weigh(const int8_t *values, ArrayRef<uint32_t> weights) {
+  uint32_t sum = 0;
+  for (size_t i = 0; i < weights.size(); ++i)
+    sum += uint32_t(values[i]) * weights[i];
+  return sum;
+}
+
+/// (AB)w is A(Bw), which needs no product of two matrices.
+void GemmReference::computeChecksums() {
+  auto [m, n, k] = std::tuple(problem.m, problem.n, problem.k);
+  checksums.resize(problem.batch * m);
+  std::vector<uint32_t> weightedB;
+  for (int64_t g = 0; g < problem.batch; ++g) {
+    weightedB.assign(k, 0);
+    for (int64_t column = 0; column < n; ++column) {
+      const int8_t *values = &bValues[(g * n + column) * k];
+      uint32_t weight = weights[column];
+      for (int64_t i = 0; i < k; ++i)
+        weightedB[i] += uint32_t(values[i]) * weight;
+    }
+    for (int64_t row = g * m; row < (g + 1) * m; ++row)
+      checksums[row] = weigh(&aValues[row * k], weightedB) +
+                       (addend.empty() ? 0 : weigh(&addend[row * n], weights));
+  }
+}
+
+int64_t GemmReference::exactValue(int64_t row, int64_t column) const {
+  const int8_t *a = &aValues[row * problem.k];
+  const int8_t *b =
+      &bValues[(row / problem.m * problem.n + column) * problem.k];
+  int sum = addend.empty() ? 0 : addend[row * problem.n + column];
+  return std::inner_product(a, a + problem.k, b, sum);
+}
+
+std::string GemmReference::a() const {
+  return encodeValues(aValues, problem.m, problem.k, problem.transA,
+                      problem.aType, fp8);
+}
+
+std::string GemmReference::b() const {
+  return encodeValues(bValues, problem.n, problem.k, !problem.transB,
+                      problem.bType, fp8);
+}
+
+std::string GemmReference::initialC() const {
+  if (problem.accumulate)
+    return encodeValues(addend, problem.m, problem.n, false, problem.cType,
+                        fp8);
+  std::string poison(problem.cBytes(), poisonByte(problem.cType, fp8));
+  return poison;
+}
+
+/// One check of one output.
+class GemmReference::Checker {
+public:
+  Checker(const GemmReference &reference, StringRef output)
+      : reference(reference), problem(reference.problem), type(problem.cType),
+        fp8(reference.fp8), output(output), size(byteSize(type)),
+        limit(exactLimit(type, fp8)) {
+    if (size < 4)
+      for (uint32_t bits = 0; bits < 1U << 8 * size; ++bits)
+        decoded.push_back(decode(bits, type, fp8));
+  }
+
+  /// The corners, then elements on each of the four edges and anywhere.
+  Error checkSamples() {
+    int64_t rows = problem.batch * problem.m, lastColumn = problem.n - 1;
+    for (int64_t row : {int64_t(0), rows - 1})
+      for (int64_t column : {int64_t(0), lastColumn})
+        WT_CHECK(checkElement(row, column).takeError());
+    std::mt19937_64 random;
+    for (int64_t i = std::min(maxSamples, productBudget / problem.k); i > 0;
+         --i) {
+      auto row = int64_t(random() % rows),
+           column = int64_t(random() % problem.n);
+      if (i % 8 < 2)
+        row += i % 2 * (problem.m - 1) - row % problem.m;
+      else if (i % 8 < 4)
+        column = i % 2 * lastColumn;
+      WT_CHECK(checkElement(row, column).takeError());
+    }
+    return Error::success();
+  }
+
+  Error checkRow(int64_t row) {
+    uint32_t sum = 0;
+    bool complete = true;
+    for (int64_t column = 0; column < problem.n; ++column) {
+      double value = valueAt(row, column);
+      bool plausible =
+          std::abs(value) < 0x1p62 && value == double(int64_t(value));
+      if (plausible && std::abs(value) < limit) {
+        sum += uint32_t(int64_t(value)) * reference.weights[column];
+      } else if (!plausible || budget >= problem.k) {
+        budget -= problem.k;
+        WT_TRY(int64_t exact, checkElement(row, column));
+        sum += uint32_t(exact) * reference.weights[column];
+      } else {
+        complete = false;
+      }
+    }
+    uint32_t mask = type == ElementType::I8 ? 0xff : UINT32_MAX;
+    if (!complete || ((sum ^ reference.checksums[row]) & mask) == 0)
+      return Error::success();
+    for (int64_t column = 0; column < problem.n; ++column)
+      WT_CHECK(checkElement(row, column).takeError());
+    return makeError("wrong result: row {0} of C has a wrong checksum", row);
+  }
+
+private:
+  const char *addressOf(int64_t row, int64_t column) const {
+    return output.begin() + (row * problem.n + column) * size;
+  }
+
+  double valueAt(int64_t row, int64_t column) const {
+    const char *address = addressOf(row, column);
+    if (size == 1)
+      return decoded[uint8_t(*address)];
+    if (size == 2)
+      return decoded[llvm::support::endian::read16le(address)];
+    uint32_t bits = llvm::support::endian::read32le(address);
+    return type == ElementType::F32 ? double(llvm::bit_cast<float>(bits))
+                                    : double(int32_t(bits));
+  }
+
+  /// Integers wrap around, 8-bit floats saturate, and all floats round.
+  double toOutputType(int64_t exact) const {
+    auto value = double(exact);
+    if (isFloat8(type)) {
+      double most = APFloat::getLargest(semantics(type, fp8)).convertToDouble();
+      value = std::clamp(value, -most, most);
+    }
+    return decode(encode(value, type, fp8), type, fp8);
+  }
+
+  /// Returns the element's value before rounding.
+  Expected<int64_t> checkElement(int64_t row, int64_t column) const {
+    int64_t exact = reference.exactValue(row, column);
+    double expected = toOutputType(exact), value = valueAt(row, column);
+    if (value == expected)
+      return exact;
+    std::string place = llvm::formatv("C[{0},{1},{2}]", row / problem.m,
+                                      row % problem.m, column);
+    if (!problem.accumulate &&
+        StringRef(addressOf(row, column), size).count(poisonByte(type, fp8)) ==
+            size_t(size))
+      return makeError("wrong result: {0} was not written, or was made from "
+                       "memory that was not",
+                       place);
+    if (std::isnan(value))
+      return makeError("wrong result: {0} is not a number", place);
+    return makeError("wrong result: {0} is {1}, but should be {2}", place,
+                     llvm::format("%.9g", value),
+                     llvm::format("%.9g", expected));
+  }
+
+  const GemmReference &reference;
+  const GemmProblem &problem;
+  ElementType type;
+  Fp8Kind fp8;
+  StringRef output;
+  int64_t size;
+  double limit;
+  /// The value of each bit pattern of a narrow type.
+  std::vector<double> decoded;
+  /// Each costs a conversion too, so even short dot products are not free.
+  int64_t budget = std::min(productBudget, problem.k << 20);
+};
+
+Error GemmReference::check(StringRef output) const {
+  if (int64_t(output.size()) != problem.cBytes())
+    return makeError("C has {0} bytes, but should have {1}", output.size(),
+                     problem.cBytes());
+  Checker checker(*this, output);
+  for (int64_t row = 0; row < problem.batch * problem.m; ++row)
+    WT_CHECK(checker.checkRow(row));
+  return checker.checkSamples();
+}

@@ -1,0 +1,7 @@
+// The process in which wavetune runs kernels.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Runtime/Server.h"
+
+int main() { return wavetune::serveRunner(); }
