@@ -161,14 +161,9 @@ Expected<Database> Database::openForWriting(StringRef path) {
   }
   if (!exists)
     return exists.takeError();
-  WT_CHECK(*exists ? expectOk(connection, "PRAGMA quick_check(1)")
-                   : createSchema(connection));
+  WT_CHECK(*exists ? checkWritable(connection) : createSchema(connection));
   // Changes wait in memory, so readers are shut out only while they commit.
   WT_CHECK(connection.run("PRAGMA cache_spill = 0"));
-  // A file that cannot be written shows now, and not after an hour of tuning.
-  if (sqlite3_db_readonly(connection.handle(), "main"))
-    return makeError("cannot write to the database '{0}': it is read-only",
-                     path);
   return Database(std::move(impl));
 }
 

@@ -86,12 +86,21 @@ Error wavetune::createSchema(Connection &connection) {
 }
 
 Error wavetune::expectOk(Connection &connection, const char *sql) {
-  return connection.run(sql, {}, [&](Row &row) {
+  return connection.run(sql, {}, [&](SqlRow &row) {
     StringRef answer = row.text(0);
     answer.consume_front("*** in database main ***\n");
     return answer == "ok" ? Error::success()
                           : connection.corrupt(answer.split('\n').first);
   });
+}
+
+Error wavetune::checkWritable(Connection &connection) {
+  WT_CHECK(expectOk(connection, "PRAGMA quick_check(1)"));
+  // Only a real change needs the journal, and so the directory.
+  return connection.runScript(llvm::formatv(
+      "SELECT 1 FROM targets, keys, trials, kinds, shapes LIMIT 0;"
+      "BEGIN IMMEDIATE; PRAGMA application_id = {0}; ROLLBACK",
+      applicationId));
 }
 
 /// SQLite rolls a journal back at the first read of a connection that can

@@ -16,6 +16,10 @@ Expected<bool> hasSchema(Connection &connection);
 /// Makes the tables, unless another process has just done so.
 Error createSchema(Connection &connection);
 
+/// Fails if pages or tables are damaged or the file cannot be written, so that
+/// this shows before an hour of tuning and not after it.
+Error checkWritable(Connection &connection);
+
 /// Runs `sql`, one of SQLite's own checks, and fails unless it answers "ok".
 Error expectOk(Connection &connection, const char *sql);
 

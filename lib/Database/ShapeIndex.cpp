@@ -102,7 +102,7 @@ Error wavetune::removeShape(Connection &connection, int64_t keyId) {
 
 #define SELECT_SHAPES "SELECT key_id, kind0, g0, m0, n0, k0 FROM shapes "
 
-static double distanceTo(const Point &from, const Row &row) {
+static double distanceTo(const Point &from, const SqlRow &row) {
   Point point;
   for (size_t axis = 0; axis < point.size(); ++axis)
     point[axis] = row.real(int(axis) + 1).value_or(0);
@@ -115,11 +115,11 @@ Expected<bool> wavetune::hasShape(Connection &connection, int64_t keyId,
          findKind(connection, kindName(trial.target, trial.problem)));
   Point expected = pointOf(kind.value_or(0), trial.problem);
   bool found = false;
-  WT_CHECK(
-      connection.run(SELECT_SHAPES "WHERE key_id = ?", {keyId}, [&](Row &row) {
-        found = distanceTo(expected, row) < extent * extent;
-        return Error::success();
-      }));
+  WT_CHECK(connection.run(SELECT_SHAPES "WHERE key_id = ?", {keyId},
+                          [&](SqlRow &row) {
+                            found = distanceTo(expected, row) < extent * extent;
+                            return Error::success();
+                          }));
   return found;
 }
 
@@ -135,7 +135,7 @@ Error wavetune::visitNearestKeys(
   SmallVector<int64_t> group;
   double groupDistance = 0;
   bool wantsMore = true;
-  auto takeRow = [&](Row &row) -> Error {
+  auto takeRow = [&](SqlRow &row) -> Error {
     double distance = distanceTo(from, row);
     if (!group.empty() && distance != groupDistance) {
       WT_TRY(wantsMore, visit(group));

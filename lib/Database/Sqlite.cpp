@@ -2,6 +2,8 @@
 
 #include "Sqlite.h"
 
+#include "wavetune/Database/Database.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Errno.h"
@@ -10,23 +12,31 @@ using namespace wavetune;
 
 static constexpr int busySeconds = 120;
 
-int64_t Row::integer(int column) const {
+char DatabaseError::ID;
+
+template <typename... Args>
+static Error databaseError(const char *format, Args &&...args) {
+  return llvm::make_error<DatabaseError>(
+      llvm::formatv(format, std::forward<Args>(args)...).str());
+}
+
+int64_t SqlRow::integer(int column) const {
   return sqlite3_column_int64(statement, column);
 }
 
-std::optional<int64_t> Row::optionalInteger(int column) const {
+std::optional<int64_t> SqlRow::optionalInteger(int column) const {
   if (sqlite3_column_type(statement, column) == SQLITE_NULL)
     return std::nullopt;
   return integer(column);
 }
 
-std::optional<double> Row::real(int column) const {
+std::optional<double> SqlRow::real(int column) const {
   if (sqlite3_column_type(statement, column) == SQLITE_NULL)
     return std::nullopt;
   return sqlite3_column_double(statement, column);
 }
 
-StringRef Row::text(int column) const {
+StringRef SqlRow::text(int column) const {
   const void *bytes = sqlite3_column_blob(statement, column);
   return {static_cast<const char *>(bytes),
           size_t(sqlite3_column_bytes(statement, column))};
@@ -59,9 +69,9 @@ Connection::~Connection() {
 }
 
 Error Connection::corrupt(const llvm::Twine &detail) const {
-  return makeError("the database '{0}' is corrupt ({1}); restore it from a "
-                   "backup or an export, or move it away and tune again",
-                   shownName, detail.str());
+  return databaseError("the database '{0}' is corrupt ({1}); restore it from a "
+                       "backup or an export, or move it away and tune again",
+                       shownName, detail.str());
 }
 
 Error Connection::failure() {
@@ -72,23 +82,26 @@ Error Connection::failure() {
   case SQLITE_CORRUPT:
     return corrupt(sqlite3_errmsg(database));
   case SQLITE_NOTADB:
-    return makeError("'{0}' is corrupt or is not a wavetune database; restore "
-                     "it, or name another file",
-                     shownName);
+    return databaseError(
+        "'{0}' is corrupt or is not a wavetune database; restore "
+        "it, or name another file",
+        shownName);
   case SQLITE_BUSY:
-    return makeError("another process has held the database '{0}' for {1} s; "
-                     "try again when it has ended",
-                     shownName, busySeconds);
+    return databaseError(
+        "another process has held the database '{0}' for {1} s; "
+        "try again when it has ended",
+        shownName, busySeconds);
   case SQLITE_CANTOPEN:
-    return makeError("cannot open the database '{0}': {1}", shownName,
-                     llvm::sys::StrError(sqlite3_system_errno(database)));
+    return databaseError("cannot open the database '{0}': {1}", shownName,
+                         llvm::sys::StrError(sqlite3_system_errno(database)));
   case SQLITE_READONLY:
-    return makeError("cannot write to the database '{0}': both the file and "
-                     "its directory must be writable",
-                     shownName);
+    return databaseError(
+        "cannot write to the database '{0}': both the file and "
+        "its directory must be writable",
+        shownName);
   default:
-    return makeError("cannot use the database '{0}': {1}", shownName,
-                     sqlite3_errmsg(database));
+    return databaseError("cannot use the database '{0}': {1}", shownName,
+                         sqlite3_errmsg(database));
   }
 }
 
@@ -106,7 +119,7 @@ static int bindValue(sqlite3_stmt *statement, int index,
 }
 
 Error Connection::run(const char *sql, ArrayRef<SqlValue> arguments,
-                      llvm::function_ref<Error(Row &)> visit) {
+                      llvm::function_ref<Error(SqlRow &)> visit) {
   sqlite3_stmt *&cached = statements[sql];
   if (!cached &&
       sqlite3_prepare_v2(database, sql, -1, &cached, nullptr) != SQLITE_OK)
@@ -117,7 +130,7 @@ Error Connection::run(const char *sql, ArrayRef<SqlValue> arguments,
     if (bindValue(statement, int(index) + 1, argument) != SQLITE_OK)
       return failure();
 
-  for (Row row(statement); !row.isStopped();) {
+  for (SqlRow row(statement); !row.isStopped();) {
     int status = sqlite3_step(statement);
     if (status == SQLITE_DONE)
       break;
@@ -132,7 +145,7 @@ Error Connection::run(const char *sql, ArrayRef<SqlValue> arguments,
 Expected<std::optional<int64_t>>
 Connection::integer(const char *sql, ArrayRef<SqlValue> arguments) {
   std::optional<int64_t> value;
-  WT_CHECK(run(sql, arguments, [&](Row &row) {
+  WT_CHECK(run(sql, arguments, [&](SqlRow &row) {
     value = row.optionalInteger(0);
     row.stop();
     return Error::success();

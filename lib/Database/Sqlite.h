@@ -20,9 +20,9 @@ namespace wavetune {
 using SqlValue = std::variant<std::nullptr_t, int64_t, double, StringRef>;
 
 /// One row of a result. Its texts last until the next row.
-class Row {
+class SqlRow {
 public:
-  explicit Row(sqlite3_stmt *statement) : statement(statement) {}
+  explicit SqlRow(sqlite3_stmt *statement) : statement(statement) {}
 
   int64_t integer(int column) const;
   std::optional<int64_t> optionalInteger(int column) const;
@@ -51,7 +51,7 @@ public:
   /// Runs one statement. It is prepared once for each address of `sql`, which
   /// must therefore outlive the connection.
   Error run(const char *sql, ArrayRef<SqlValue> arguments = {},
-            llvm::function_ref<Error(Row &)> visit = {});
+            llvm::function_ref<Error(SqlRow &)> visit = {});
   /// The first value that a statement returns, if there is one.
   Expected<std::optional<int64_t>> integer(const char *sql,
                                            ArrayRef<SqlValue> arguments = {});

@@ -34,7 +34,7 @@ static bool isIndexed(const Trial *entry) {
   return entry && entry->family == Family::Wavetune;
 }
 
-static Expected<Trial> readTrial(const Row &row) {
+static Expected<Trial> readTrial(const SqlRow &row) {
   WT_TRY(Target target, Target::parse(row.text(0)));
   Trial trial{.target = target,
               .params = row.text(5).str(),
@@ -62,7 +62,7 @@ static Expected<Trial> readTrial(const Row &row) {
 Expected<std::vector<Trial>> Tables::select(const char *sql,
                                             ArrayRef<SqlValue> arguments) {
   std::vector<Trial> trials;
-  WT_CHECK(connection.run(sql, arguments, [&](Row &row) -> Error {
+  WT_CHECK(connection.run(sql, arguments, [&](SqlRow &row) -> Error {
     Expected<Trial> trial = readTrial(row);
     if (!trial)
       return connection.corrupt(toString(trial.takeError()));
@@ -120,7 +120,7 @@ Tables::processorsWith(Family family, const GemmProblem &problem) {
       "SELECT DISTINCT processor FROM keys CROSS JOIN targets "
       "ON targets.id = target_id "
       "WHERE problem = ? AND family = ? AND best IS NOT NULL ORDER BY 1",
-      {StringRef(problem.key()), toString(family)}, [&](Row &row) {
+      {StringRef(problem.key()), toString(family)}, [&](SqlRow &row) {
         processors.push_back(row.text(0).str());
         return Error::success();
       }));
@@ -171,7 +171,7 @@ Error Tables::chooseEntry(int64_t keyId) {
 }
 
 Error Tables::insert(ArrayRef<Trial> trials) {
-  llvm::SetVector<int64_t> changed;
+  llvm::SetVector<int64_t> keyIds;
   for (const Trial &trial : trials) {
     WT_TRY(int64_t keyId, makeKey(trial));
     WT_CHECK(connection.run(
@@ -182,10 +182,9 @@ Error Tables::insert(ArrayRef<Trial> trials) {
          toString(trial.origin), toString(trial.caches), trial.created,
          int64_t(trial.generator), StringRef(trial.compiler),
          StringRef(trial.runtime)}));
-    if (sqlite3_changes(connection.handle()) > 0)
-      changed.insert(keyId);
+    keyIds.insert(keyId);
   }
-  for (int64_t keyId : changed)
+  for (int64_t keyId : keyIds)
     WT_CHECK(chooseEntry(keyId));
   return Error::success();
 }
@@ -205,13 +204,13 @@ Expected<bool> Tables::checkKey(int64_t keyId, std::optional<int64_t> best) {
 }
 
 Error Tables::check() {
-  WT_CHECK(connection.run("PRAGMA foreign_key_check", {}, [&](Row &row) {
+  WT_CHECK(connection.run("PRAGMA foreign_key_check", {}, [&](SqlRow &row) {
     return connection.corrupt("a row of " + row.text(0) +
                               " refers to one that is gone");
   }));
   int64_t indexed = 0;
-  WT_CHECK(
-      connection.run("SELECT id, best FROM keys", {}, [&](Row &row) -> Error {
+  WT_CHECK(connection.run(
+      "SELECT id, best FROM keys", {}, [&](SqlRow &row) -> Error {
         WT_TRY(bool counts, checkKey(row.integer(0), row.optionalInteger(1)));
         indexed += counts;
         return Error::success();

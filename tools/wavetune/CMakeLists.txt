@@ -5,6 +5,12 @@ add_public_tablegen_target(WavetuneOptionsIncGen)
 
 add_executable(wavetune
   Arguments.cpp
+  DbCheck.cpp
+  DbCommon.cpp
+  DbExport.cpp
+  DbImport.cpp
+  DbList.cpp
+  DbLookup.cpp
   Inputs.cpp
   Main.cpp
   Output.cpp

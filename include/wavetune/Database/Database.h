@@ -17,6 +17,14 @@ namespace wavetune {
 /// `path` if it is not empty, else `WAVETUNE_DB`, else `wavetune.db`.
 std::string databasePath(StringRef path);
 
+/// The file is at fault and not the question, so the next one will fail too.
+class DatabaseError : public llvm::ErrorInfo<DatabaseError, llvm::StringError> {
+public:
+  explicit DatabaseError(const std::string &message)
+      : ErrorInfo(message, llvm::inconvertibleErrorCode()) {}
+  static char ID; // NOLINT(readability-identifier-naming)
+};
+
 /// A key is a family, a target and a problem. Its *entry* is the `bestOf` its
 /// trials. Threads may share a database, and processes may share its file.
 class Database {

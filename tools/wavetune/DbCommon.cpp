@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "DbCommon.h"
+
+#include "wavetune/Database/Lookup.h"
+
+using namespace wavetune;
+
+Expected<std::optional<Family>> wavetune::readFamily(const Arguments &args) {
+  if (!args.has(OPT_family))
+    return std::nullopt;
+  return asUsageError(parseFamily(args.value(OPT_family)));
+}
+
+Row wavetune::keyRow(const Target &target, const GemmProblem &problem,
+                     Family family) {
+  Row row{{"target", target.str()},
+          {"problem", problem.key()},
+          {"family", toString(family)}};
+  if (std::optional<int> count = target.numCu())
+    row["num_cu"] = *count;
+  if (std::optional<int> count = target.numXcd())
+    row["num_xcd"] = *count;
+  return row;
+}
+
+Row wavetune::trialRow(const Trial &trial) {
+  Row row = keyRow(trial.target, trial.problem, trial.family);
+  row["params"] = trial.params;
+  if (!trial.failure.empty())
+    row["failure"] = trial.failure;
+  if (trial.microseconds) {
+    row["us"] = *trial.microseconds;
+    row["tflops"] = trial.problem.flops() / *trial.microseconds * 1e-6;
+  }
+  if (trial.spread)
+    row["spread"] = *trial.spread;
+  row["winner"] = trial.winner;
+  row["origin"] = toString(trial.origin);
+  row["caches"] = toString(trial.caches);
+  row["created"] = trial.created;
+  row["generator"] = trial.generator;
+  row["compiler"] = trial.compiler;
+  row["runtime"] = trial.runtime;
+  return row;
+}
+
+int64_t wavetune::warnOfUnusable(ArrayRef<Trial> trials) {
+  int64_t count = 0;
+  std::string first;
+  for (const Trial &trial : trials) {
+    if (trial.family != Family::Wavetune || !trial.failure.empty())
+      continue;
+    Error error = usableParams(trial, trial.target, trial.problem).takeError();
+    if (error && ++count == 1)
+      first =
+          llvm::formatv("'{0}' on {1}: {2}", trial.problem.key(),
+                        trial.target.describe(), toString(std::move(error)));
+    else
+      consumeError(std::move(error));
+  }
+  if (count > 0)
+    reportWarning(llvm::formatv(
+        "lookups will pass over {0} with unusable "
+        "parameters; the first is for {1}",
+        count == 1 ? "1 trial" : std::to_string(count) + " trials", first));
+  return count;
+}

@@ -1,0 +1,32 @@
+// `wavetune db import`.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Commands.h"
+#include "DbCommon.h"
+#include "Inputs.h"
+
+#include "wavetune/Database/Database.h"
+#include "wavetune/Database/JsonLines.h"
+
+using namespace wavetune;
+
+Error wavetune::runDbImport(const Arguments &args) {
+  // All is read first, so that a bad line neither makes nor changes a database.
+  std::vector<Trial> trials;
+  for (const std::string &file : args.operands()) {
+    WT_TRY(std::vector<Trial> more, readJsonLines(file));
+    llvm::move(more, std::back_inserter(trials));
+  }
+  std::string path = readDatabasePath(args);
+  WT_TRY(Database database, Database::openForWriting(path));
+  WT_CHECK(database.add(trials));
+  WT_TRY(int64_t stored, database.countTrials());
+  warnOfUnusable(trials);
+
+  Row row{{"database", textField(path)},
+          {"read", trials.size()},
+          {"trials", stored}};
+  printRows(args, {"database", "read", "trials"}, row);
+  return Error::success();
+}
