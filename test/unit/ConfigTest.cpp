@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Formats/GemmConfig.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <random>
+
+using namespace wavetune;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+static std::vector<std::string> symbolsOf(StringRef line,
+                                          ArrayRef<ElementType> types = {}) {
+  std::vector<std::string> symbols;
+  for (const GemmProblem &problem : cantFail(parseConfigLine(line, types)))
+    symbols.push_back(problem.symbol());
+  return symbols;
+}
+
+static std::string refusalOf(StringRef line) {
+  return toString(parseConfigLine(line).takeError());
+}
+
+TEST(Config, SpellingsAreOneProblem) {
+  for (StringRef line :
+       {"-t f16 -out_datatype f16 -transA false -transB true -g 1 -m 2 -n 3 -k "
+        "4",
+        "-k 4 -m 2 -n 3 -transB 1 -transA 0 -t f16",
+        "\t-T F16\t-TRANSA False -transb TRUE -M 2 -N 3 -K 4 # comment\r",
+        "--t=f16 -out_dtype=f16 -transA=0 --transB=true -m=2 -n=3 -k=004",
+        "-t f16 -transA 0 -transB 1 -transO false -m 2 -m 2 -n 3 -k 4"})
+    EXPECT_THAT(symbolsOf(line), ElementsAre("gemm_f16_f16_nt_g1_m2_n3_k4"));
+}
+
+TEST(Config, OutputTypesHaveDefaults) {
+  for (auto [input, types] :
+       {std::pair("f32", "f32_f32"), std::pair("bf16", "bf16_bf16"),
+        std::pair("i8", "i8_i32"), std::pair("f8", "fp8_f32"),
+        std::pair("fp8_fp8", "fp8_f32"), std::pair("fp8_bf8", "fp8_bf8_f32"),
+        std::pair("i8 -out_datatype i8", "i8_i8")})
+    EXPECT_THAT(
+        symbolsOf(std::string("-transA 0 -transB 0 -m 1 -n 1 -k 1 -t ") +
+                  input),
+        ElementsAre(std::string("gemm_") + types + "_nn_g1_m1_n1_k1"));
+}
+
+TEST(Config, AMissingFlagStandsForAllItsValues) {
+  EXPECT_EQ(symbolsOf("-m 1 -n 2 -k 3").size(), 12U);
+  EXPECT_THAT(symbolsOf("-transA 1 -transB 0 -m 1 -n 2 -k 3"),
+              ElementsAre("gemm_f32_f32_tn_g1_m1_n2_k3",
+                          "gemm_f16_f16_tn_g1_m1_n2_k3",
+                          "gemm_i8_i32_tn_g1_m1_n2_k3"));
+  EXPECT_THAT(symbolsOf("-transB 0 -m 1 -n 2 -k 3", {ElementType::BF16}),
+              ElementsAre("gemm_bf16_bf16_nn_g1_m1_n2_k3",
+                          "gemm_bf16_bf16_tn_g1_m1_n2_k3"));
+  EXPECT_THAT(symbolsOf("  # -m 1"), ElementsAre());
+  EXPECT_THAT(toString(parseProblemKey("-t f32 -m 1 -n 2 -k 3").takeError()),
+              HasSubstr("stands for 4 problems"));
+}
+
+TEST(Config, KeysParseBack) {
+  std::mt19937 random(1);
+  auto type = [&] { return ElementType(random() % 7); };
+  auto size = [&] { return int64_t(1 + random() % 20000); };
+  auto flip = [&] { return random() % 2 == 1; };
+  for (int i = 0; i < 500; ++i) {
+    GemmProblem problem{type(), type(), type(), size(), size(),
+                        size(), size(), flip(), flip(), flip()};
+    EXPECT_EQ(cantFail(parseProblemKey(problem.key())), problem);
+  }
+}
+
+TEST(Config, MistakesNameTheirCure) {
+  for (auto [line, message] :
+       {std::pair("-m 1 -n 1", "the size -k is missing"),
+        std::pair("-m 0", "-m: a size must be a whole number from 1"),
+        std::pair("-n -4", "not '-4'"), std::pair("-k 1.5", "not '1.5'"),
+        std::pair("-g 99999999999999999999", "-g: a size must be"),
+        std::pair("-m -n 1", "-m needs a value"),
+        std::pair("-m 1 -m 2", "-m is given twice"),
+        std::pair("-tranA 1", "did you mean '-transA'"),
+        std::pair("-transA yes", "expected true, false, 1 or 0"),
+        std::pair("-t bf61", "did you mean 'bf16'"),
+        std::pair("-t fp8_", "unknown type ''"),
+        std::pair("conv -n 1", "expected a flag such as -m, not 'conv'"),
+        std::pair("-m 1 -n 1 -k 1 -transO true", "transposed output"),
+        std::pair("-scaledGemm -m 1", "scaled GEMMs are not supported"),
+        std::pair("-perf_config v4:1", "rocMLIR's parameters"),
+        std::pair("\xFF\xFE-", "save the file as UTF-8"),
+        std::pair("-g 9999 -m 2000000000 -n 2000000000 -k 1", "too large")})
+    EXPECT_THAT(refusalOf(line), HasSubstr(message));
+}
