@@ -1,0 +1,30 @@
+// Does on the CPU what a kernel's name says that it does.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_TEST_STANDIN_GEMMMODEL_H
+#define WAVETUNE_TEST_STANDIN_GEMMMODEL_H
+
+#include "wavetune/Gemm/Problem.h"
+
+#include <array>
+
+namespace wavetune::standin {
+
+struct GemmModel {
+  enum class Step : uint8_t { Whole, Partial, Reduce };
+
+  /// Reads `GemmProblem::symbol`, perhaps with `_partial` or `_reduce` added.
+  static std::optional<GemmModel> fromSymbol(StringRef symbol);
+
+  /// The bytes that it touches of A, B, C and the workspace.
+  std::array<int64_t, 4> extents() const;
+  void run(const std::array<char *, 4> &pointers, Fp8Kind fp8) const;
+
+  GemmProblem problem;
+  Step step = Step::Whole;
+};
+
+} // namespace wavetune::standin
+
+#endif // WAVETUNE_TEST_STANDIN_GEMMMODEL_H
