@@ -1,6 +1,18 @@
 add_wavetune_library(Gemm
+  AmdCost.cpp
+  AmdLayout.cpp
+  AmdSchedule.cpp
+  AmdShape.cpp
+  AmdSpace.cpp
+  AmdValidity.cpp
+  BitMap.cpp
+  HostShape.cpp
+  HostSpace.cpp
   Params.cpp
+  Plan.cpp
   Problem.cpp
+  Space.cpp
+  Swizzle.cpp
 
   USES Target
 )

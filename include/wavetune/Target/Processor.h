@@ -19,6 +19,11 @@ enum class Architecture : uint8_t {
   RDNA4
 };
 
+/// The wave size that HIP and our kernels use.
+inline int waveSizeOf(Architecture architecture) {
+  return architecture <= Architecture::CDNA4 ? 64 : 32;
+}
+
 /// An AMD processor, such as gfx942.
 struct Processor {
   StringRef name;
@@ -33,8 +38,7 @@ struct Processor {
   int ldsBytes;
 
   bool isCdna() const { return architecture <= Architecture::CDNA4; }
-  /// The wave size that HIP and our kernels use.
-  int waveSize() const { return isCdna() ? 64 : 32; }
+  int waveSize() const { return waveSizeOf(architecture); }
   Fp8Kind fp8() const;
 };
 

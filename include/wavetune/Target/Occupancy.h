@@ -1,0 +1,30 @@
+// How many waves of a kernel fit on one execution unit (a SIMD).
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_TARGET_OCCUPANCY_H
+#define WAVETUNE_TARGET_OCCUPANCY_H
+
+#include "wavetune/Target/Processor.h"
+
+namespace wavetune {
+
+/// The SIMDs that share one block's waves and LDS: those of a CU on CDNA, and
+/// of a work-group processor on RDNA.
+constexpr int eusPerBlock = 4;
+
+/// The waves per EU that a single block of `threads` puts there.
+int minWavesPerEu(const Processor &processor, int threads);
+
+/// The most vector registers that a wave can have at this occupancy.
+int vgprBudget(const Processor &processor, int wavesPerEu);
+
+int wavesAllowedByVgprs(const Processor &processor, int vgprs);
+int wavesAllowedBySgprs(const Processor &processor, int sgprs);
+/// The blocks that fit beside each other, by LDS, wave slots and barriers.
+int blocksAllowedByLds(const Processor &processor, int ldsBytes, int threads);
+int wavesAllowedByLds(const Processor &processor, int ldsBytes, int threads);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_TARGET_OCCUPANCY_H

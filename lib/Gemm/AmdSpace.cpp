@@ -1,0 +1,200 @@
+// The candidates for a problem on an AMD processor.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Backends.h"
+
+#include "wavetune/Target/Chip.h"
+
+using namespace wavetune;
+
+namespace {
+class SpaceBuilder {
+public:
+  SpaceBuilder(const GemmProblem &problem, const Target &target,
+               Breadth breadth)
+      : problem(problem), target(target), processor(*target.processor()),
+        all(breadth == Breadth::All) {}
+
+  std::vector<Ranked> build() &&;
+
+private:
+  void addTiles(AmdParams params);
+  void addWaveGrids(AmdParams params);
+  void addSteps(AmdParams params);
+  void addPipelines(AmdParams params);
+  void addSplits(AmdParams params);
+  void addDetails(const AmdParams &base);
+  bool add(const AmdParams &params);
+
+  const GemmProblem &problem;
+  const Target &target;
+  const Processor &processor;
+  bool all;
+  std::vector<Ranked> candidates;
+};
+} // namespace
+
+/// The XCDs to order blocks for: the target's, or else the most that a chip
+/// with its processor has. A wrong value costs only speed.
+static int plannedXcds(const Target &target) {
+  int most = 1;
+  for (const Chip &chip : allChips())
+    if (chip.processor == target.cpuName())
+      most = std::max(most, chip.numXcd);
+  return target.numXcd().value_or(most);
+}
+
+bool SpaceBuilder::add(const AmdParams &params) {
+  if (!isValid(problem, params, processor, Verdict()))
+    return false;
+  int64_t family =
+      (params.tileM * 1024 + params.tileN) * 64 + params.instruction;
+  candidates.push_back(
+      {params, estimateSeconds(AmdShape(problem, params, processor), target),
+       family});
+  return true;
+}
+
+void SpaceBuilder::addSplits(AmdParams params) {
+  // Splitting pays only while there are too few tiles to fill a chip.
+  constexpr int64_t enoughBlocks = 1024;
+  AmdShape shape(problem, params, processor);
+  for (params.splitK = 2; params.splitK <= 64; params.splitK *= all ? 2 : 4)
+    if (shape.tiles() * params.splitK <= enoughBlocks &&
+        2 * int64_t(params.splitK) <= shape.steps)
+      add(params);
+}
+
+void SpaceBuilder::addPipelines(AmdParams params) {
+  AmdShape shape(problem, params, processor);
+  bool cdna4 = processor.architecture == Architecture::CDNA4;
+  bool transposable = cdna4 && shape.instruction && shape.a.bytes == 2 &&
+                      !(shape.a.kContiguous && shape.b.kContiguous);
+  for (Schedule schedule :
+       {Schedule::Interleave, Schedule::PingPong, Schedule::Compiler}) {
+    params.schedule = schedule;
+    for (bool transposeRead : {true, false}) {
+      params.transposeRead = transposeRead;
+      for (auto [buffers, direct] :
+           {std::pair(2, true), std::pair(2, false), std::pair(1, false)}) {
+        params.ldsBuffers = buffers;
+        params.directToLds = direct;
+        if ((direct && !cdna4) || (transposeRead && !transposable) ||
+            !add(params))
+          continue;
+        addSplits(params);
+        if (!all)
+          return;
+      }
+    }
+    if (!all)
+      return;
+  }
+}
+
+void SpaceBuilder::addSteps(AmdParams params) {
+  int bytes = byteSize(problem.aType);
+  int least = AmdShape(problem, params, processor).sliceK();
+  int most =
+      std::clamp<int>(int(std::min<uint64_t>(llvm::PowerOf2Ceil(problem.k),
+                                             (all ? 256 : 128) / bytes)),
+                      least, 512);
+  for (params.tileK = most; params.tileK >= std::max(least, all ? 1 : most / 2);
+       params.tileK /= 2)
+    addPipelines(params);
+}
+
+void SpaceBuilder::addWaveGrids(AmdParams params) {
+  int area = params.tileM * params.tileN;
+  int perWave = params.instruction ? params.instruction * params.instruction
+                                   : processor.waveSize();
+  int usual = std::clamp(area / perWave, 1, area >= 256 * 128 ? 8 : 4);
+  for (int waves = all ? 1 : usual; waves <= (all ? 8 : usual); waves *= 2) {
+    // The squarer a wave's part of the tile, the less it reads from LDS.
+    auto perimeter = [&](int wavesM) {
+      return params.tileM / wavesM + params.tileN * wavesM / waves;
+    };
+    int least = INT32_MAX;
+    for (int wavesM = 1; wavesM <= waves; wavesM *= 2)
+      least = std::min(least, perimeter(wavesM));
+    for (params.wavesM = 1; params.wavesM <= waves; params.wavesM *= 2) {
+      params.wavesN = waves / params.wavesM;
+      if (perimeter(params.wavesM) != least)
+        continue;
+      addSteps(params);
+      if (!all)
+        break;
+    }
+  }
+}
+
+void SpaceBuilder::addTiles(AmdParams params) {
+  int least = std::max(params.instruction, 1);
+  auto most = [&](int64_t size) {
+    return int(std::clamp<uint64_t>(llvm::PowerOf2Ceil(size), least, 256));
+  };
+  int mostM = most(problem.m);
+  int mostN = std::max(most(problem.n), processor.waveSize() / mostM);
+  int range = all ? 256 : 8;
+  for (params.tileM = mostM; params.tileM >= std::max(least, mostM / range);
+       params.tileM /= 2) {
+    for (params.tileN = mostN; params.tileN >= std::max(least, mostN / range);
+         params.tileN /= 2) {
+      // The tiles that run together should form a square, to share the most.
+      int64_t tilesM = llvm::divideCeilSigned(problem.m, params.tileM);
+      params.groupM = int(std::min<int64_t>(tilesM, 4));
+      addWaveGrids(params);
+    }
+  }
+}
+
+/// Variants that the cost model cannot tell from `base`.
+void SpaceBuilder::addDetails(const AmdParams &base) {
+  auto vary = [&](auto member, auto value) {
+    AmdParams params = base;
+    params.*member = value;
+    if (params != base && add(params))
+      candidates.back().seconds *= 1.03;
+  };
+  for (int groupM : {1, 2, 8, 16})
+    if (int64_t(groupM) * base.tileM <= problem.m)
+      vary(&AmdParams::groupM, groupM);
+  for (int wavesPerEu : {2, 3, 4, 8})
+    vary(&AmdParams::wavesPerEu, wavesPerEu);
+  vary(&AmdParams::xcds, 1);
+  vary(&AmdParams::swizzle, false);
+}
+
+std::vector<Ranked> SpaceBuilder::build() && {
+  AmdParams params;
+  params.xcds = plannedXcds(target);
+  bool hasMatrix = findMatrixInstruction(processor.architecture, problem.bType,
+                                         problem.aType, 16);
+  for (int size : {16, 32}) {
+    params.instruction = size;
+    if ((all || size == 16) &&
+        findMatrixInstruction(processor.architecture, problem.bType,
+                              problem.aType, size))
+      addTiles(params);
+  }
+  params.instruction = 0;
+  if (!hasMatrix || std::min(problem.m, problem.n) < (all ? 16 : 2) ||
+      candidates.empty())
+    addTiles(params);
+
+  if (all) {
+    constexpr size_t detailed = 100;
+    sortByTime(candidates);
+    for (size_t i = 0, count = std::min(detailed, candidates.size()); i < count;
+         ++i)
+      addDetails(AmdParams(std::get<AmdParams>(candidates[i].params)));
+  }
+  return std::move(candidates);
+}
+
+std::vector<Ranked> wavetune::listAmdCandidates(const GemmProblem &problem,
+                                                const Target &target,
+                                                Breadth breadth) {
+  return SpaceBuilder(problem, target, breadth).build();
+}

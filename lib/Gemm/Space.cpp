@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Gemm/Space.h"
+
+#include "Backends.h"
+
+using namespace wavetune;
+
+static const StringRef sizeNames[] = {"quick", "full", "exhaustive"};
+static const size_t sizeLimits[] = {32, 400, SIZE_MAX};
+
+StringRef wavetune::toString(SpaceSize size) { return sizeNames[int(size)]; }
+
+Expected<SpaceSize> wavetune::parseSpaceSize(StringRef text) {
+  for (auto [index, name] : llvm::enumerate(sizeNames))
+    if (text.equals_insensitive(name))
+      return SpaceSize(index);
+  return unknownName("tuning space", text, sizeNames);
+}
+
+Error wavetune::checkSupported(const GemmProblem &problem,
+                               const Target &target) {
+  WT_CHECK(problem.verifySizes());
+  if (!target.isHost())
+    return checkAmdSupport(problem, target);
+  for (ElementType type : {problem.aType, problem.bType, problem.cType})
+    if (type != ElementType::F32)
+      return makeError("host kernels are for f32 only, not {0}",
+                       toString(type));
+  if (target.threads() != 1)
+    return makeError("host kernels use one thread, not {0}", target.threads());
+  return Error::success();
+}
+
+Error wavetune::checkValid(const GemmProblem &problem, const GemmParams &params,
+                           const Target &target) {
+  WT_CHECK(checkSupported(problem, target));
+  const auto *host = std::get_if<HostParams>(&params);
+  if (bool(host) != target.isHost())
+    return makeError("these parameters are for {0}, not for {1}",
+                     host ? "a host" : "an AMD GPU", target.str());
+  std::string reason;
+  if (host ? isValid(problem, *host, *target.hostIsa(), Verdict(&reason))
+           : isValid(problem, std::get<AmdParams>(params), *target.processor(),
+                     Verdict(&reason)))
+    return Error::success();
+  return llvm::createStringError(reason);
+}
+
+double wavetune::estimateSeconds(const GemmProblem &problem,
+                                 const GemmParams &params,
+                                 const Target &target) {
+  if (const auto *host = std::get_if<HostParams>(&params))
+    return estimateSeconds(problem, *host, *target.hostIsa());
+  return estimateSeconds(
+      AmdShape(problem, std::get<AmdParams>(params), *target.processor()),
+      target);
+}
+
+static std::vector<Ranked> listCandidates(const GemmProblem &problem,
+                                          const Target &target,
+                                          Breadth breadth) {
+  return target.isHost()
+             ? listHostCandidates(problem, *target.hostIsa(), breadth)
+             : listAmdCandidates(problem, target, breadth);
+}
+
+static bool isFaster(const Ranked &a, const Ranked &b) {
+  return a.seconds < b.seconds;
+}
+
+void wavetune::sortByTime(std::vector<Ranked> &candidates) {
+  llvm::sort(candidates, [](const Ranked &a, const Ranked &b) {
+    return std::tie(a.seconds, a.params) < std::tie(b.seconds, b.params);
+  });
+}
+
+Expected<GemmParams> wavetune::heuristicParams(const GemmProblem &problem,
+                                               const Target &target) {
+  WT_CHECK(checkSupported(problem, target));
+  for (Breadth breadth : {Breadth::Likely, Breadth::All}) {
+    std::vector<Ranked> candidates = listCandidates(problem, target, breadth);
+    if (!candidates.empty())
+      return llvm::min_element(candidates, isFaster)->params;
+  }
+  return withContext("no kernel fits this problem",
+                     checkValid(problem, defaultParams(target), target));
+}
+
+Expected<std::vector<GemmParams>>
+wavetune::enumerateSpace(const GemmProblem &problem, const Target &target,
+                         SpaceSize size) {
+  WT_TRY(GemmParams first, heuristicParams(problem, target));
+  std::vector<Ranked> candidates =
+      listCandidates(problem, target, Breadth::All);
+  // The model is rough, so a short list should not be one family's variants.
+  constexpr double penaltyPerSibling = 0.02;
+  sortByTime(candidates);
+  llvm::DenseMap<int64_t, int> siblings;
+  for (Ranked &candidate : candidates)
+    candidate.seconds *= 1 + penaltyPerSibling * siblings[candidate.family]++;
+  sortByTime(candidates);
+
+  std::vector<GemmParams> space = {first};
+  for (const Ranked &candidate : candidates)
+    if (space.size() < sizeLimits[int(size)] && candidate.params != first)
+      space.push_back(candidate.params);
+  return space;
+}
