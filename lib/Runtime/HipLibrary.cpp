@@ -33,18 +33,19 @@ static Expected<void *> openLibrary() {
                      "({0}): correct or unset that variable",
                      dlerror());
   }
-  std::string cause = "libamdhip64.so.7, .6 or .5 was not found";
   for (const std::string &path : libraryPaths()) {
     if (void *library = dlopen(path.c_str(), flags))
       return library;
-    // A library that is there but broken says more than one that is absent.
+    // One that is there but broken must not give way to another version.
     StringRef message = dlerror();
     if (!message.starts_with(path + ": cannot open shared object file"))
-      cause = message;
+      return makeError("the HIP runtime {0} cannot be loaded ({1}): repair it, "
+                       "or set WAVETUNE_HIP_LIBRARY to another",
+                       path, message);
   }
-  return makeError("the HIP runtime cannot be loaded ({0}): install ROCm, or "
-                   "set ROCM_PATH or WAVETUNE_HIP_LIBRARY",
-                   cause);
+  return makeError(
+      "the HIP runtime (libamdhip64.so.7, .6 or .5) was not found: "
+      "install ROCm, or set ROCM_PATH or WAVETUNE_HIP_LIBRARY");
 }
 
 template <typename... Params>

@@ -49,29 +49,36 @@ static std::vector<int8_t> randomValues(int64_t count, int magnitude,
   return values;
 }
 
-/// Encodes matrices of `rows` by `columns`, each transposed if so asked.
-static std::string encodeValues(ArrayRef<int8_t> values, int64_t rows,
-                                int64_t columns, bool transpose,
-                                ElementType type, Fp8Kind fp8) {
+/// Transposes each matrix of `rows` by `columns`, in tiles that stay in cache.
+static std::vector<int8_t> transposed(ArrayRef<int8_t> values, int64_t rows,
+                                      int64_t columns) {
+  constexpr int64_t tile = 64;
+  std::vector<int8_t> result(values.size());
+  for (size_t start = 0; start < values.size(); start += rows * columns) {
+    const int8_t *from = &values[start];
+    int8_t *to = &result[start];
+    for (int64_t top = 0; top < rows; top += tile)
+      for (int64_t column = 0; column < columns; ++column)
+        for (int64_t row = top; row < std::min(rows, top + tile); ++row)
+          to[column * rows + row] = from[row * columns + column];
+  }
+  return result;
+}
+
+static std::string encodeValues(ArrayRef<int8_t> values, ElementType type,
+                                Fp8Kind fp8) {
   std::array<uint32_t, 2 * maxMagnitude + 1> codes = {};
   for (int value = -maxMagnitude; value <= maxMagnitude; ++value)
     codes[value + maxMagnitude] = encode(value, type, fp8);
 
   // Every store is four bytes wide, and the next one overwrites the excess.
-  int64_t size = byteSize(type);
+  size_t size = byteSize(type);
   std::string bytes(values.size() * size + sizeof(uint32_t), 0);
   char *next = bytes.data();
-  auto append = [&](int8_t value) {
+  for (int8_t value : values) {
     std::memcpy(next, &codes[value + maxMagnitude], sizeof(uint32_t));
     next += size;
-  };
-  if (!transpose)
-    llvm::for_each(values, append);
-  else
-    for (size_t start = 0; start < values.size(); start += rows * columns)
-      for (int64_t column = 0; column < columns; ++column)
-        for (int64_t row = 0; row < rows; ++row)
-          append(values[start + row * columns + column]);
+  }
   bytes.resize(values.size() * size);
   return bytes;
 }
@@ -100,7 +107,9 @@ GemmReference::GemmReference(const GemmProblem &problem, Fp8Kind fp8)
 int64_t GemmReference::bytesNeeded(const GemmProblem &p) {
   int64_t values =
       p.batch * ((p.m + p.n) * p.k + (p.accumulate ? p.m * p.n : 0));
-  return values + int64_t(sizeof(uint32_t)) * (p.batch * p.m + p.n + p.k);
+  int64_t transposedCopy = p.batch * std::max(p.m, p.n) * p.k;
+  return values + transposedCopy +
+         int64_t(sizeof(uint32_t)) * (p.batch * p.m + p.n + p.k);
 }
 
 static uint32_t weigh(const int8_t *values, ArrayRef<uint32_t> weights) {
@@ -138,19 +147,22 @@ int64_t GemmReference::exactValue(int64_t row, int64_t column) const {
 }
 
 std::string GemmReference::a() const {
-  return encodeValues(aValues, problem.m, problem.k, problem.transA,
-                      problem.aType, fp8);
+  if (!problem.transA)
+    return encodeValues(aValues, problem.aType, fp8);
+  return encodeValues(transposed(aValues, problem.m, problem.k), problem.aType,
+                      fp8);
 }
 
 std::string GemmReference::b() const {
-  return encodeValues(bValues, problem.n, problem.k, !problem.transB,
-                      problem.bType, fp8);
+  if (problem.transB)
+    return encodeValues(bValues, problem.bType, fp8);
+  return encodeValues(transposed(bValues, problem.n, problem.k), problem.bType,
+                      fp8);
 }
 
 std::string GemmReference::initialC() const {
   if (problem.accumulate)
-    return encodeValues(addend, problem.m, problem.n, false, problem.cType,
-                        fp8);
+    return encodeValues(addend, problem.cType, fp8);
   std::string poison(problem.cBytes(), poisonByte(problem.cType, fp8));
   return poison;
 }

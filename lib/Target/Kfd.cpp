@@ -77,10 +77,8 @@ static Expected<llvm::StringMap<uint64_t>> parseProperties(StringRef text,
     auto [name, value] = llvm::getToken(line);
     if (!name.empty() &&
         value.trim().getAsInteger(10, properties[name.lower()]))
-      return makeError("{0}:{1}: the field '{2}' must be a whole number, not "
-                       "'{3}'",
-                       path, number, name.take_front(60),
-                       value.trim().take_front(60));
+      return makeError("{0}:{1}: the field '{2}' must be a whole number", path,
+                       number, name.take_front(60));
   }
   if (!properties.contains("simd_count"))
     return makeError("{0}: the field 'simd_count' is missing", path);

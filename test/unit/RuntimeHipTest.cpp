@@ -128,6 +128,17 @@ TEST_F(RuntimeHipTest, AFaultCostsOneCandidate) {
   }
 }
 
+TEST_F(RuntimeHipTest, RocmPathWinsEvenIfItIsBroken) {
+  set("WAVETUNE_HIP_LIBRARY", "");
+  set("ROCM_PATH", root.str().str());
+  write("lib/libamdhip64.so.7", "junk");
+  EXPECT_THAT(errorOf(start()),
+              HasSubstr("lib/libamdhip64.so.7 cannot be loaded"));
+  ASSERT_FALSE(
+      llvm::sys::fs::copy_file(WAVETUNE_STANDIN, path("lib/libamdhip64.so.7")));
+  EXPECT_THAT(must(start())->device().name, HasSubstr("stand-in"));
+}
+
 TEST_F(RuntimeHipTest, RefusesWhatDoesNotFitTheGpu) {
   problem.m = problem.n = 4096;
   EXPECT_THAT(errorOf(start()),
