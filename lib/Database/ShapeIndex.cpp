@@ -58,10 +58,11 @@ static double distanceTo(const Point &from, const Point &low,
   return distance;
 }
 
-/// SQLite visits boxes in the order of the scores that this gives them.
+/// SQLite visits boxes in the order of the scores that this gives them. The
+/// parameters are a point, and the distance past which boxes are dropped.
 static int scoreBox(sqlite3_rtree_query_info *info) {
   Point from, low, high;
-  if (size_t(info->nParam) != from.size() ||
+  if (size_t(info->nParam) != from.size() + 1 ||
       size_t(info->nCoord) != 2 * from.size())
     return SQLITE_ERROR;
   bool isLeaf = info->iLevel == 0;
@@ -71,7 +72,8 @@ static int scoreBox(sqlite3_rtree_query_info *info) {
     high[axis] = info->aCoord[2 * axis + !isLeaf];
   }
   info->rScore = distanceTo(from, low, high);
-  info->eWithin = std::isinf(info->rScore) ? NOT_WITHIN : PARTLY_WITHIN;
+  double reach = info->aParam[from.size()];
+  info->eWithin = info->rScore < reach ? PARTLY_WITHIN : NOT_WITHIN;
   return SQLITE_OK;
 }
 
@@ -123,15 +125,12 @@ Expected<bool> wavetune::hasShape(Connection &connection, int64_t keyId,
   return found;
 }
 
-Error wavetune::visitNearestKeys(
-    Connection &connection, const Target &target, const GemmProblem &problem,
-    llvm::function_ref<Expected<bool>(ArrayRef<int64_t>)> visit) {
-  WT_TRY(std::optional<int64_t> kind,
-         findKind(connection, kindName(target, problem)));
-  if (!kind)
-    return Error::success();
-
-  Point from = pointOf(*kind, problem);
+/// Visits the keys from `start` up to, but not at, the distance `reach`.
+/// Returns whether `visit` wants more.
+static Expected<bool>
+visitShell(Connection &connection, const Point &from, double start,
+           double reach,
+           llvm::function_ref<Expected<bool>(ArrayRef<int64_t>)> visit) {
   SmallVector<int64_t> group;
   double groupDistance = 0;
   bool wantsMore = true;
@@ -142,14 +141,37 @@ Error wavetune::visitNearestKeys(
       group.clear();
     }
     groupDistance = distance;
-    if (wantsMore)
-      group.push_back(row.integer(0));
-    else
+    if (!wantsMore)
       row.stop();
+    else if (distance >= start)
+      group.push_back(row.integer(0));
     return Error::success();
   };
-  WT_CHECK(connection.run(SELECT_SHAPES "WHERE key_id MATCH nearest(?,?,?,?,?)",
-                          SmallVector<SqlValue, 5>(from.begin(), from.end()),
-                          takeRow));
-  return group.empty() ? Error::success() : visit(group).takeError();
+  SmallVector<SqlValue, 6> arguments(from.begin(), from.end());
+  arguments.push_back(reach);
+  WT_CHECK(connection.run(SELECT_SHAPES
+                          "WHERE key_id MATCH nearest(?,?,?,?,?,?)",
+                          arguments, takeRow));
+  if (group.empty())
+    return wantsMore;
+  return visit(group);
+}
+
+Error wavetune::visitNearestKeys(
+    Connection &connection, const Target &target, const GemmProblem &problem,
+    llvm::function_ref<Expected<bool>(ArrayRef<int64_t>)> visit) {
+  WT_TRY(std::optional<int64_t> kind,
+         findKind(connection, kindName(target, problem)));
+  if (!kind)
+    return Error::success();
+  Point from = pointOf(*kind, problem);
+  // SQLite's queue costs more the more boxes it holds, so look close by first.
+  double start = 0;
+  for (double reach : {1.0 / 8, 8.0, HUGE_VAL}) {
+    WT_TRY(bool wantsMore, visitShell(connection, from, start, reach, visit));
+    if (!wantsMore)
+      break;
+    start = reach;
+  }
+  return Error::success();
 }
