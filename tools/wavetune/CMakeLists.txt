@@ -5,21 +5,24 @@ add_public_tablegen_target(WavetuneOptionsIncGen)
 
 add_executable(wavetune
   Arguments.cpp
+  Bench.cpp
+  BenchCsv.cpp
   DbCheck.cpp
   DbCommon.cpp
   DbExport.cpp
   DbImport.cpp
   DbList.cpp
   DbLookup.cpp
+  Device.cpp
   Inputs.cpp
   Main.cpp
   Output.cpp
+  Session.cpp
+  Tune.cpp
 )
 add_dependencies(wavetune WavetuneOptionsIncGen)
 target_include_directories(wavetune SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(Main.cpp PROPERTIES
   COMPILE_DEFINITIONS WAVETUNE_VERSION="${PROJECT_VERSION}")
 wavetune_use_precompiled_header(wavetune)
-foreach(part Gemm Formats Database Runtime Codegen Tuner)
-  target_link_libraries(wavetune PRIVATE $<TARGET_NAME_IF_EXISTS:Wavetune${part}>)
-endforeach()
+target_link_libraries(wavetune PRIVATE WavetuneTuner)

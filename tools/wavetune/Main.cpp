@@ -3,7 +3,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Commands.h"
-#include "Output.h"
+#include "Session.h"
+
+#include "wavetune/Tuner/GemmBuild.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/InitLLVM.h"
@@ -106,6 +108,8 @@ int main(int argc, const char **argv) {
   llvm::setBugReportMsg("wavetune crashed. Please report this to its "
                         "maintainers, with the text below.\n");
   ArrayRef<const char *> words(argv + 1, argv + argc);
+  if (words.size() == 1 && words[0] == compileWorkerCommand)
+    return serveParent(answerGemmRequest);
 
   Error error = run(words);
   error = llvm::joinErrors(std::move(error), flushStandardOutput());

@@ -1,0 +1,64 @@
+// Compiles in child processes, several at a time.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_TUNER_COMPILEPOOL_H
+#define WAVETUNE_TUNER_COMPILEPOOL_H
+
+#include "wavetune/Support/Worker.h"
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <future>
+#include <mutex>
+#include <thread>
+
+namespace wavetune {
+
+/// What compiling one candidate gave: a reply, or the reason that it has none.
+struct Build {
+  Message reply;
+  std::string failure;
+};
+
+/// Each thread owns a process, because lld cannot link on two threads at once,
+/// and because an abort in LLVM must cost only one candidate.
+class CompilePool {
+public:
+  using StartWorker = std::function<Expected<std::unique_ptr<Worker>>()>;
+  /// Holds an error if no compiler could start, which is no candidate's fault.
+  using Pending = std::future<Expected<Build>>;
+
+  /// No thread or process starts until there is work for it.
+  CompilePool(StartWorker startWorker, unsigned size);
+  /// Drops the requests that have not begun, and waits for the others.
+  ~CompilePool();
+
+  unsigned size() const { return maxThreads; }
+  Pending submit(Message request);
+
+private:
+  struct Job {
+    Message request;
+    std::promise<Expected<Build>> result;
+  };
+
+  std::optional<Job> takeJob();
+  Expected<Build> compile(std::unique_ptr<Worker> &worker,
+                          const Message &request);
+  void serve();
+
+  StartWorker startWorker;
+  unsigned maxThreads;
+  std::vector<std::thread> threads;
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::deque<Job> jobs;
+  size_t unfinished = 0;
+  bool stopping = false;
+};
+
+} // namespace wavetune
+
+#endif // WAVETUNE_TUNER_COMPILEPOOL_H

@@ -1,0 +1,59 @@
+// One GEMM on one device, as the tuning loop sees it.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_TUNER_GEMMTUNABLE_H
+#define WAVETUNE_TUNER_GEMMTUNABLE_H
+
+#include "wavetune/Gemm/Space.h"
+#include "wavetune/Tuner/TrialLog.h"
+#include "wavetune/Tuner/Tunable.h"
+
+namespace wavetune {
+
+class GemmTunable final : public Tunable {
+public:
+  /// `target` is the runner's own, or a host's with a narrower ISA. Fails if it
+  /// has no kernel for the problem.
+  static Expected<GemmTunable> create(const GemmProblem &problem,
+                                      const Target &target, SpaceSize size,
+                                      Runner &runner, TrialLog &log);
+
+  const GemmParams &params(size_t point) const { return points[point]; }
+
+  size_t spaceSize() const override { return searched; }
+  const History &history() const override { return past; }
+  bool runsOnHost() const override { return target.isHost(); }
+  Message buildRequest(size_t point) const override;
+  Error prepare() override { return runner.prepare(problem); }
+  Expected<Outcome> measure(const Built &built,
+                            std::optional<double> toBeatMicroseconds) override;
+  Expected<std::vector<Outcome>> race(ArrayRef<Built> finalists) override;
+  Error store(ArrayRef<Result> results, std::optional<size_t> winner) override;
+
+private:
+  GemmTunable(const GemmProblem &problem, Target target,
+              std::vector<GemmParams> space, Runner &runner, TrialLog &log)
+      : problem(problem), target(std::move(target)), points(std::move(space)),
+        searched(points.size()), runner(runner), log(log) {}
+
+  void recall(std::vector<Trial> trials);
+  std::optional<GemmParams> validParams(const Trial &trial) const;
+  bool isCurrent(const Trial &trial) const;
+  Candidate candidateOf(const Built &built) const;
+
+  GemmProblem problem;
+  Target target;
+  /// The space, and then the stored parameters that lie outside it.
+  std::vector<GemmParams> points;
+  size_t searched;
+  History past;
+  /// When the newest trial of this problem was made.
+  int64_t newest = 0;
+  Runner &runner;
+  TrialLog &log;
+};
+
+} // namespace wavetune
+
+#endif // WAVETUNE_TUNER_GEMMTUNABLE_H

@@ -1,0 +1,35 @@
+// The database that a tuning run writes to.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_TUNER_TRIALLOG_H
+#define WAVETUNE_TUNER_TRIALLOG_H
+
+#include "wavetune/Database/Database.h"
+
+namespace wavetune {
+
+/// A file that does not exist is created with the first trial, so that a run
+/// which measures nothing leaves nothing.
+class TrialLog {
+public:
+  static Expected<TrialLog> open(StringRef path);
+
+  Expected<std::vector<Trial>> trials(const Target &target,
+                                      const GemmProblem &problem);
+  Error add(ArrayRef<Trial> trials);
+
+  /// Whether the file has failed, so that measuring more would be in vain.
+  bool isBroken() const { return broken; }
+
+private:
+  explicit TrialLog(StringRef path) : path(path) {}
+
+  std::string path;
+  std::optional<Database> database;
+  bool broken = false;
+};
+
+} // namespace wavetune
+
+#endif // WAVETUNE_TUNER_TRIALLOG_H

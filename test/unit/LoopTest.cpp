@@ -1,0 +1,231 @@
+// The tuning loop and the compile pool, on a scripted space.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Tuner/Loop.h"
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+
+#include <atomic>
+#include <set>
+
+using namespace wavetune;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::UnorderedElementsAre;
+
+namespace {
+
+/// A tunable whose times are given, and which notes what is asked of it.
+struct Script final : Tunable {
+  size_t spaceSize() const override { return times.size(); }
+  const History &history() const override { return past; }
+  bool runsOnHost() const override { return onHost; }
+  Message buildRequest(size_t point) const override {
+    ++requested;
+    return {.fields = llvm::json::Object{{"point", point}}};
+  }
+  Error prepare() override {
+    prepared = true;
+    return Error::success();
+  }
+  Expected<Outcome> measure(const Built &built,
+                            std::optional<double>) override {
+    if (built.point == deviceLostAt)
+      return makeError("the device is lost");
+    EXPECT_EQ(built.reply.fields.getInteger("point"), built.point);
+    measured.push_back(built.point);
+    mostAhead = std::max(mostAhead, requested - measured.size());
+    overlapped |= compiled != requested;
+    return outcomeOf(times[built.point]);
+  }
+  Expected<std::vector<Outcome>> race(ArrayRef<Built> finalists) override {
+    std::vector<Outcome> outcomes;
+    for (const Built &built : finalists) {
+      raced.push_back(built.point);
+      outcomes.push_back(outcomeOf(raceTimes.contains(built.point)
+                                       ? raceTimes[built.point]
+                                       : times[built.point]));
+    }
+    return outcomes;
+  }
+  Error store(ArrayRef<Result> results, std::optional<size_t> won) override {
+    llvm::append_range(stored, results);
+    winner = won;
+    return Error::success();
+  }
+
+  /// A time of 0 stands for a failure.
+  static Outcome outcomeOf(double time) {
+    if (time == 0)
+      return {.failure = "wrong output"};
+    return {.timing = Timing{.microseconds = time}};
+  }
+
+  std::vector<double> times;
+  std::map<size_t, double> raceTimes;
+  std::optional<size_t> compilerDiesAt, deviceLostAt;
+  bool compilerStarts = true;
+  bool onHost = true;
+  History past;
+
+  mutable size_t requested = 0;
+  std::atomic<size_t> compiled = 0;
+  size_t mostAhead = 0;
+  bool prepared = false;
+  bool overlapped = false;
+  std::vector<size_t> measured, raced;
+  std::vector<Result> stored;
+  std::optional<size_t> winner;
+};
+
+class EchoingCompiler final : public Worker {
+public:
+  explicit EchoingCompiler(Script &script) : script(script) {}
+  Expected<Message> call(const Message &request,
+                         std::chrono::milliseconds) override {
+    ++script.compiled;
+    if (script.compilerDiesAt == request.fields.getInteger("point") || !alive) {
+      alive = false;
+      return makeError("aborted");
+    }
+    return request;
+  }
+  bool isAlive() const override { return alive; }
+
+private:
+  Script &script;
+  bool alive = true;
+};
+
+struct TuningLoop : testing::Test {
+  /// Returns the error's message, or sets `tuned`.
+  std::string run(const LoopOptions &options = {}) {
+    CompilePool pool(
+        [this]() -> Expected<std::unique_ptr<Worker>> {
+          if (!script.compilerStarts)
+            return makeError("no compiler");
+          return std::make_unique<EchoingCompiler>(script);
+        },
+        2);
+    std::unique_ptr<Strategy> strategy =
+        createInOrderStrategy(script.spaceSize());
+    return toString(tune(script, *strategy, pool, options).moveInto(tuned));
+  }
+
+  void remember(std::initializer_list<size_t> points) {
+    for (size_t point : points)
+      script.past.results.push_back(
+          {point, Script::outcomeOf(script.times[point])});
+  }
+
+  Script script;
+  Tuned tuned;
+};
+
+} // namespace
+
+TEST_F(TuningLoop, TheRaceDecidesAmongTheFastest) {
+  script.times = {9, 3, 8, 2, 4, 5};
+  script.raceTimes = {{3, 3.5}};
+  ASSERT_EQ(run(), "");
+  EXPECT_THAT(script.raced, UnorderedElementsAre(1, 3, 4, 5));
+  EXPECT_EQ(script.winner, 1U);
+  EXPECT_EQ(tuned.point, 1U);
+  EXPECT_EQ(tuned.timing.microseconds, 3);
+  EXPECT_EQ(script.compiled, 6U) << "finalists need no second compilation";
+}
+
+TEST_F(TuningLoop, ADeadCompilerCostsOneCandidate) {
+  script.times = std::vector<double>(20, 5);
+  script.compilerDiesAt = 1;
+  ASSERT_EQ(run(), "");
+  EXPECT_EQ(tuned.trials, 20U);
+  EXPECT_EQ(tuned.failures, 1U);
+  EXPECT_EQ(script.stored[1].outcome.failure, "does not compile: aborted");
+}
+
+TEST_F(TuningLoop, ACompilerThatCannotStartBlamesNoCandidate) {
+  script.times = {1, 2};
+  script.compilerStarts = false;
+  EXPECT_EQ(run(), "no compiler");
+  EXPECT_THAT(script.stored, IsEmpty());
+}
+
+TEST_F(TuningLoop, TrialsBeforeAnErrorAreKept) {
+  script.times = {3, 0, 1, 2};
+  script.deviceLostAt = 2;
+  EXPECT_EQ(run(), "the device is lost");
+  EXPECT_EQ(script.stored.size(), 2U);
+  EXPECT_EQ(script.winner, std::nullopt);
+}
+
+TEST_F(TuningLoop, ResumesWithThePointsThatHaveNoResult) {
+  script.times = {1, 0, 3, 4, 5};
+  remember({0, 1});
+  ASSERT_EQ(run({.budget = 4}), "");
+  EXPECT_THAT(script.measured, ElementsAre(2, 3));
+  EXPECT_EQ(tuned.point, 0U);
+  EXPECT_EQ(tuned.reused, 2U);
+}
+
+TEST_F(TuningLoop, ResumesARunThatStoppedBeforeItsRace) {
+  script.times = {2, 1};
+  remember({0, 1});
+  ASSERT_EQ(run(), "");
+  EXPECT_THAT(script.measured, IsEmpty());
+  EXPECT_EQ(script.winner, 1U);
+}
+
+TEST_F(TuningLoop, AFinishedSpaceTouchesNoDevice) {
+  script.times = {2, 1};
+  remember({0, 1});
+  script.past.winner = 1;
+  script.past.winningTime = Timing{.microseconds = 1.25};
+  ASSERT_EQ(run(), "");
+  EXPECT_FALSE(script.prepared);
+  EXPECT_EQ(script.requested, 0U);
+  EXPECT_EQ(tuned.timing.microseconds, 1.25);
+
+  ASSERT_EQ(run({.retune = true}), "");
+  EXPECT_THAT(script.measured, ElementsAre(0, 1));
+}
+
+TEST_F(TuningLoop, AnEarlierWinnerOutsideTheSpaceDefendsItsPlace) {
+  script.times = {2, 3};
+  script.past.winner = 7;
+  script.raceTimes = {{7, 1}};
+  ASSERT_EQ(run({.retune = true}), "");
+  EXPECT_EQ(script.winner, 7U);
+}
+
+TEST_F(TuningLoop, FinalistsThatFailGiveWayToTheNext) {
+  script.times = {1, 2, 3, 4, 5};
+  script.raceTimes = {{0, 0}, {1, 0}, {2, 0}, {3, 0}};
+  ASSERT_EQ(run(), "");
+  EXPECT_EQ(script.winner, 4U);
+}
+
+TEST_F(TuningLoop, SaysWhyNothingWorks) {
+  script.times = {0, 0};
+  EXPECT_THAT(run(),
+              HasSubstr("every candidate failed; the first: wrong output"));
+  EXPECT_EQ(script.stored.size(), 2U);
+}
+
+TEST_F(TuningLoop, NothingCompilesDuringAHostTiming) {
+  script.times = std::vector<double>(200, 1);
+  ASSERT_EQ(run(), "");
+  EXPECT_FALSE(script.overlapped);
+}
+
+TEST_F(TuningLoop, CompilationRunsABoundedWayAheadOfAGpu) {
+  script.times = std::vector<double>(200, 1);
+  script.onHost = false;
+  ASSERT_EQ(run(), "");
+  EXPECT_GT(script.mostAhead, 1U);
+  EXPECT_LT(script.mostAhead, 20U);
+  EXPECT_EQ(script.measured.size(), 200U);
+}

@@ -1,0 +1,90 @@
+// `wavetune bench`.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "BenchCsv.h"
+#include "Commands.h"
+#include "Inputs.h"
+#include "Session.h"
+
+#include "wavetune/Database/Lookup.h"
+#include "wavetune/Tuner/GemmBuild.h"
+
+using namespace wavetune;
+
+namespace {
+/// What the problems of one run share.
+struct BenchRun {
+  Error benchOne(const GemmProblem &problem, Row &row);
+  Expected<Timing> measure(const GemmProblem &problem,
+                           const GemmParams &params);
+
+  Session &session;
+  const Database &database;
+  bool strict;
+  CompilePool pool = makeCompilePool();
+};
+} // namespace
+
+Expected<Timing> BenchRun::measure(const GemmProblem &problem,
+                                   const GemmParams &params) {
+  const Target &target = session.target;
+  WT_CHECK(session.runner->prepare(problem));
+  WT_TRY(Build build,
+         pool.submit(makeGemmRequest(problem, params, target)).get());
+  if (!build.failure.empty())
+    return makeError("{0}", build.failure);
+  WT_TRY(
+      Outcome outcome,
+      session.runner->measure(
+          candidateFrom(build.reply, problem, params, target), std::nullopt));
+  if (!outcome.timing)
+    return makeError("{0}", outcome.failure);
+  return *outcome.timing;
+}
+
+Error BenchRun::benchOne(const GemmProblem &problem, Row &row) {
+  row["match"] = toString(Match::None);
+  WT_TRY(Found found, lookup(database, session.target, problem));
+  row["match"] = toString(found.match);
+  row["params"] = toString(found.params);
+  if (isMiss(found.match)) {
+    if (strict)
+      return makeError("--strict refuses the match '{0}': {1}",
+                       toString(found.match), found.explanation);
+    reportWarning(toString(found.match) + ": " + found.explanation);
+  }
+  WT_TRY(Timing timing, measure(problem, found.params));
+  addTiming(row, problem, timing);
+  return Error::success();
+}
+
+Error wavetune::runBench(const Arguments &args) {
+  bool csvToStdout = args.value(OPT_output) == "-";
+  if (csvToStdout && args.has(OPT_json))
+    return usageError("-o - and --json both write to standard output; give -o "
+                      "a file");
+  WT_TRY(std::vector<GemmProblem> problems, readProblems(args));
+  WT_CHECK(checkOutputFile(args));
+  WT_TRY(Session session, Session::open(args));
+  WT_TRY(Database database, Database::openForReading(readDatabasePath(args)));
+
+  session.announce();
+  BenchRun run{session, database, args.has(OPT_strict)};
+  std::vector<Row> rows;
+  Failures failures;
+  for (const GemmProblem &problem : problems) {
+    Row &row = rows.emplace_back(session.makeRow(problem));
+    Error error = run.benchOne(problem, row);
+    if (error.isA<DatabaseError>())
+      return error;
+    if (error)
+      row["reason"] = textField(failures.add(problem.key(), std::move(error)));
+  }
+  if (!csvToStdout)
+    session.print(args, {"problem", "match", "tflops", "us", "spread"}, rows);
+  if (args.has(OPT_output))
+    WT_CHECK(writeFile(args.value(OPT_output),
+                       makeBenchCsv(problems, rows, session.target)));
+  return failures.summarize(problems.size());
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Session.h"
+#include "Inputs.h"
+
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Threading.h"
+
+using namespace wavetune;
+
+/// More compilers than this cost memory, and no device keeps up with them.
+constexpr unsigned maxCompilers = 16;
+
+static std::string thisExecutable() {
+  static int anchor;
+  return llvm::sys::fs::getMainExecutable("wavetune", &anchor);
+}
+
+/// Tells a mistyped name from a device that fails to open.
+static Error checkDeviceName(StringRef name) {
+  static constexpr StringRef kinds[] = {"auto", "host", "hip"};
+  if (llvm::is_contained(kinds, name.split(':').first.lower()))
+    return Error::success();
+  return unknownName("device", name, kinds);
+}
+
+Expected<std::unique_ptr<Runner>> wavetune::startRunner(const Arguments &args,
+                                                        StringRef otherwise) {
+  StringRef device = args.value(OPT_device, otherwise);
+  WT_CHECK(asUsageError(checkDeviceName(device)));
+  llvm::SmallString<128> path(thisExecutable());
+  llvm::sys::path::remove_filename(path);
+  llvm::sys::path::append(path, "wavetune-runner");
+  return Runner::start(path, device);
+}
+
+CompilePool wavetune::makeCompilePool() {
+  std::vector<std::string> command = {thisExecutable(),
+                                      compileWorkerCommand.str()};
+  unsigned cores = llvm::hardware_concurrency().compute_thread_count();
+  return {[command] { return Worker::start(command); },
+          std::min(cores, maxCompilers)};
+}
+
+static Error checkOneThread(int64_t threads) {
+  if (threads == 1)
+    return Error::success();
+  return usageError("{0} threads were asked for, but host kernels run on one "
+                    "thread; leave the count out",
+                    threads);
+}
+
+/// A time is stored under a target only if that target is what ran.
+static Expected<Target> fitToDevice(const Target &asked, const Target &device) {
+  if (asked.isHost() && device.isHost() &&
+      asked.cpuName() == device.cpuName()) {
+    WT_CHECK(checkRunsOnThisHost(asked));
+    return asked;
+  }
+  if (!asked.isHost() && relate(asked, device) <= Relation::Compatible)
+    return device;
+  return makeError("--target {0} does not fit the device, which is {1}; choose "
+                   "another --device, or leave --target out",
+                   asked.describe(), device.describe());
+}
+
+Expected<Session> Session::open(const Arguments &args) {
+  WT_TRY(std::optional<int64_t> threads, args.positive(OPT_threads));
+  WT_CHECK(checkOneThread(threads.value_or(1)));
+  std::optional<Target> asked;
+  if (args.has(OPT_target)) {
+    WT_TRY(asked, readTarget(args));
+    WT_CHECK(checkOneThread(asked->threads()));
+  }
+  WT_TRY(std::unique_ptr<Runner> runner,
+         startRunner(args, asked && asked->isHost() ? "host" : "auto"));
+  Target target = runner->device().target;
+  if (asked) {
+    WT_TRY(target, fitToDevice(*asked, target));
+  }
+  return Session{std::move(runner), std::move(target)};
+}
+
+void Session::announce() const {
+  llvm::errs() << llvm::formatv("device: {0}, {1}; runtime: {2}\n",
+                                runner->device().name, target.describe(),
+                                runner->device().runtime);
+}
+
+void Session::print(const Arguments &args, ArrayRef<StringRef> columns,
+                    ArrayRef<Row> rows) const {
+  SmallVector<StringRef> shown(columns);
+  if (!target.isHost())
+    shown.push_back("runtime");
+  shown.push_back("reason");
+  printRows(args, shown, rows);
+}
+
+Row Session::makeRow(const GemmProblem &problem) const {
+  return Row{{"problem", problem.key()},
+             {"target", target.str()},
+             {"runtime", textField(runner->device().runtime)}};
+}
+
+double wavetune::teraflops(const GemmProblem &problem, const Timing &timing) {
+  return problem.flops() / timing.microseconds * 1e-6;
+}
+
+void wavetune::addTiming(Row &row, const GemmProblem &problem,
+                         const Timing &timing) {
+  row["tflops"] = teraflops(problem, timing);
+  row["us"] = timing.microseconds;
+  row["spread"] = timing.spread;
+}

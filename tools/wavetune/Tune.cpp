@@ -1,0 +1,95 @@
+// `wavetune tune`.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Commands.h"
+#include "Inputs.h"
+#include "Session.h"
+
+#include "wavetune/Tuner/GemmTunable.h"
+#include "wavetune/Tuner/Loop.h"
+#include "wavetune/Tuner/Progress.h"
+
+#include "llvm/Support/Process.h"
+
+using namespace wavetune;
+
+namespace {
+/// What the problems of one run share.
+struct TuneRun {
+  /// Adds the winner to `row`, and returns a line about it.
+  Expected<std::string> tuneOne(const GemmProblem &problem, Row &row);
+
+  Session &session;
+  TrialLog &log;
+  SpaceSize size;
+  LoopOptions options;
+  CompilePool pool = makeCompilePool();
+};
+} // namespace
+
+/// The width of standard error, or 0 if no bar can be drawn on it.
+static unsigned terminalColumns() {
+  using llvm::sys::Process;
+  if (!Process::StandardErrIsDisplayed() || Process::GetEnv("TERM") == "dumb")
+    return 0;
+  unsigned columns = Process::StandardErrColumns();
+  return columns ? columns : 80;
+}
+
+static std::string describeTrials(const Tuned &tuned) {
+  std::string text = llvm::formatv("{0} tried", tuned.trials);
+  if (tuned.failures)
+    text += llvm::formatv(", {0} failed", tuned.failures);
+  if (tuned.reused)
+    text += llvm::formatv(", {0} already stored", tuned.reused);
+  return text;
+}
+
+Expected<std::string> TuneRun::tuneOne(const GemmProblem &problem, Row &row) {
+  WT_TRY(GemmTunable tunable, GemmTunable::create(problem, session.target, size,
+                                                  *session.runner, log));
+  std::unique_ptr<Strategy> strategy =
+      createInOrderStrategy(tunable.spaceSize());
+  WT_TRY(Tuned tuned, tune(tunable, *strategy, pool, options));
+  addTiming(row, problem, tuned.timing);
+  row["params"] = toString(tunable.params(tuned.point));
+  row["trials"] = tuned.trials;
+  row["failed"] = tuned.failures;
+  row["stored"] = tuned.reused;
+  return llvm::formatv("{0}: {1:F4} TFLOP/s ({2})", problem.key(),
+                       teraflops(problem, tuned.timing), describeTrials(tuned));
+}
+
+Error wavetune::runTune(const Arguments &args) {
+  WT_TRY(SpaceSize size,
+         asUsageError(parseSpaceSize(args.value(OPT_tuning_space, "quick"))));
+  WT_TRY(std::optional<int64_t> budget, args.positive(OPT_budget));
+  WT_TRY(std::vector<GemmProblem> problems, readProblems(args));
+  WT_TRY(Session session, Session::open(args));
+  WT_TRY(TrialLog log, TrialLog::open(readDatabasePath(args)));
+
+  session.announce();
+  Progress progress(llvm::errs(), terminalColumns(), problems.size());
+  TuneRun run{session,
+              log,
+              size,
+              {.budget = budget,
+               .retune = args.has(OPT_retune),
+               .onProgress = std::bind_front(&Progress::update, &progress)}};
+  std::vector<Row> rows;
+  Failures failures;
+  for (const GemmProblem &problem : problems) {
+    Row &row = rows.emplace_back(session.makeRow(problem));
+    Expected<std::string> summary = run.tuneOne(problem, row);
+    progress.finishItem(summary ? *summary : "");
+    if (summary)
+      continue;
+    if (log.isBroken())
+      return summary.takeError();
+    row["reason"] = textField(failures.add(problem.key(), summary.takeError()));
+  }
+  session.print(args, {"problem", "tflops", "us", "spread", "trials", "params"},
+                rows);
+  return failures.summarize(problems.size());
+}
