@@ -26,8 +26,7 @@ static std::string refusalOf(StringRef line) {
 
 TEST(Config, SpellingsAreOneProblem) {
   for (StringRef line :
-       {"-t f16 -out_datatype f16 -transA false -transB true -g 1 -m 2 -n 3 -k "
-        "4",
+       {"-t f16 -out_datatype f16 -transA 0 -transB true -g 1 -m 2 -n 3 -k 4",
         "-k 4 -m 2 -n 3 -transB 1 -transA 0 -t f16",
         "\t-T F16\t-TRANSA False -transb TRUE -M 2 -N 3 -K 4 # comment\r",
         "--t=f16 -out_dtype=f16 -transA=0 --transB=true -m=2 -n=3 -k=004",
