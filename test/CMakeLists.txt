@@ -4,12 +4,8 @@ find_program(WAVETUNE_LIT NAMES lit llvm-lit REQUIRED
 set(WAVETUNE_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
   "Outside data; the tests that read it are skipped where it is absent")
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/StandIn/CMakeLists.txt)
-  add_subdirectory(StandIn)
-endif()
-if(TARGET WavetuneStandInHip)
-  set(WAVETUNE_STANDIN $<TARGET_FILE:WavetuneStandInHip>)
-endif()
+add_subdirectory(StandIn)
+set(WAVETUNE_STANDIN $<TARGET_FILE:WavetuneStandInHip>)
 add_subdirectory(unit)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py.gen @ONLY)

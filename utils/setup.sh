@@ -4,7 +4,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-build=${WAVETUNE_BUILD_DIR:-$root/build}
+build=$(realpath -m "${WAVETUNE_BUILD_DIR:-$root/build}")
 
 build_packages=(
   ccache clang-22 cmake libamdhip64-dev libgmock-dev libgtest-dev liblld-22-dev

@@ -5,7 +5,7 @@
 #include "BenchCsv.h"
 #include "Commands.h"
 #include "Inputs.h"
-#include "Session.h"
+#include "Testbed.h"
 
 #include "wavetune/Database/Lookup.h"
 #include "wavetune/Tuner/GemmBuild.h"
@@ -19,7 +19,7 @@ struct BenchRun {
   Expected<Timing> measure(const GemmProblem &problem,
                            const GemmParams &params);
 
-  Session &session;
+  Testbed &testbed;
   const Database &database;
   bool strict;
   CompilePool pool = makeCompilePool();
@@ -28,15 +28,15 @@ struct BenchRun {
 
 Expected<Timing> BenchRun::measure(const GemmProblem &problem,
                                    const GemmParams &params) {
-  const Target &target = session.target;
-  WT_CHECK(session.runner->prepare(problem));
+  const Target &target = testbed.target;
+  WT_CHECK(testbed.runner->prepare(problem));
   WT_TRY(Build build,
          pool.submit(makeGemmRequest(problem, params, target)).get());
   if (!build.failure.empty())
     return makeError("{0}", build.failure);
   WT_TRY(
       Outcome outcome,
-      session.runner->measure(
+      testbed.runner->measure(
           candidateFrom(build.reply, problem, params, target), std::nullopt));
   if (!outcome.timing)
     return makeError("{0}", outcome.failure);
@@ -45,7 +45,7 @@ Expected<Timing> BenchRun::measure(const GemmProblem &problem,
 
 Error BenchRun::benchOne(const GemmProblem &problem, Row &row) {
   row["match"] = toString(Match::None);
-  WT_TRY(Found found, lookup(database, session.target, problem));
+  WT_TRY(Found found, lookup(database, testbed.target, problem));
   row["match"] = toString(found.match);
   row["params"] = toString(found.params);
   if (isMiss(found.match)) {
@@ -66,15 +66,15 @@ Error wavetune::runBench(const Arguments &args) {
                       "a file");
   WT_TRY(std::vector<GemmProblem> problems, readProblems(args));
   WT_CHECK(checkOutputFile(args));
-  WT_TRY(Session session, Session::open(args));
+  WT_TRY(Testbed testbed, Testbed::open(args));
   WT_TRY(Database database, Database::openForReading(readDatabasePath(args)));
 
-  session.announce();
-  BenchRun run{session, database, args.has(OPT_strict)};
+  testbed.announce();
+  BenchRun run{testbed, database, args.has(OPT_strict)};
   std::vector<Row> rows;
   Failures failures;
   for (const GemmProblem &problem : problems) {
-    Row &row = rows.emplace_back(session.makeRow(problem));
+    Row &row = rows.emplace_back(testbed.makeRow(problem));
     Error error = run.benchOne(problem, row);
     if (error.isA<DatabaseError>())
       return error;
@@ -82,9 +82,9 @@ Error wavetune::runBench(const Arguments &args) {
       row["reason"] = textField(failures.add(problem.key(), std::move(error)));
   }
   if (!csvToStdout)
-    session.print(args, {"problem", "match", "tflops", "us", "spread"}, rows);
+    testbed.print(args, {"problem", "match", "tflops", "us", "spread"}, rows);
   if (args.has(OPT_output))
     WT_CHECK(writeFile(args.value(OPT_output),
-                       makeBenchCsv(problems, rows, session.target)));
+                       makeBenchCsv(problems, rows, testbed.target)));
   return failures.summarize(problems.size());
 }

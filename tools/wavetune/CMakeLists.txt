@@ -17,10 +17,10 @@ add_executable(wavetune
   Inputs.cpp
   Main.cpp
   Output.cpp
-  Session.cpp
+  Testbed.cpp
   Tune.cpp
 )
-add_dependencies(wavetune WavetuneOptionsIncGen)
+add_dependencies(wavetune WavetuneOptionsIncGen wavetune-runner)
 target_include_directories(wavetune SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(Main.cpp PROPERTIES
   COMPILE_DEFINITIONS WAVETUNE_VERSION="${PROJECT_VERSION}")

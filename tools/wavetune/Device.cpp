@@ -3,7 +3,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Commands.h"
-#include "Session.h"
+#include "Testbed.h"
 
 using namespace wavetune;
 

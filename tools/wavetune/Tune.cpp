@@ -4,7 +4,7 @@
 
 #include "Commands.h"
 #include "Inputs.h"
-#include "Session.h"
+#include "Testbed.h"
 
 #include "wavetune/Tuner/GemmTunable.h"
 #include "wavetune/Tuner/Loop.h"
@@ -20,7 +20,7 @@ struct TuneRun {
   /// Adds the winner to `row`, and returns a line about it.
   Expected<std::string> tuneOne(const GemmProblem &problem, Row &row);
 
-  Session &session;
+  Testbed &testbed;
   TrialLog &log;
   SpaceSize size;
   LoopOptions options;
@@ -47,8 +47,8 @@ static std::string describeTrials(const Tuned &tuned) {
 }
 
 Expected<std::string> TuneRun::tuneOne(const GemmProblem &problem, Row &row) {
-  WT_TRY(GemmTunable tunable, GemmTunable::create(problem, session.target, size,
-                                                  *session.runner, log));
+  WT_TRY(GemmTunable tunable, GemmTunable::create(problem, testbed.target, size,
+                                                  *testbed.runner, log));
   std::unique_ptr<Strategy> strategy =
       createInOrderStrategy(tunable.spaceSize());
   WT_TRY(Tuned tuned, tune(tunable, *strategy, pool, options));
@@ -66,12 +66,12 @@ Error wavetune::runTune(const Arguments &args) {
          asUsageError(parseSpaceSize(args.value(OPT_tuning_space, "quick"))));
   WT_TRY(std::optional<int64_t> budget, args.positive(OPT_budget));
   WT_TRY(std::vector<GemmProblem> problems, readProblems(args));
-  WT_TRY(Session session, Session::open(args));
+  WT_TRY(Testbed testbed, Testbed::open(args));
   WT_TRY(TrialLog log, TrialLog::open(readDatabasePath(args)));
 
-  session.announce();
+  testbed.announce();
   Progress progress(llvm::errs(), terminalColumns(), problems.size());
-  TuneRun run{session,
+  TuneRun run{testbed,
               log,
               size,
               {.budget = budget,
@@ -80,7 +80,7 @@ Error wavetune::runTune(const Arguments &args) {
   std::vector<Row> rows;
   Failures failures;
   for (const GemmProblem &problem : problems) {
-    Row &row = rows.emplace_back(session.makeRow(problem));
+    Row &row = rows.emplace_back(testbed.makeRow(problem));
     Expected<std::string> summary = run.tuneOne(problem, row);
     progress.finishItem(summary ? *summary : "");
     if (summary)
@@ -89,7 +89,7 @@ Error wavetune::runTune(const Arguments &args) {
       return summary.takeError();
     row["reason"] = textField(failures.add(problem.key(), summary.takeError()));
   }
-  session.print(args, {"problem", "tflops", "us", "spread", "trials", "params"},
+  testbed.print(args, {"problem", "tflops", "us", "spread", "trials", "params"},
                 rows);
   return failures.summarize(problems.size());
 }

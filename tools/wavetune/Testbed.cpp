@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "Session.h"
+#include "Testbed.h"
 #include "Inputs.h"
 
 #include "llvm/Support/Path.h"
@@ -64,7 +64,7 @@ static Expected<Target> fitToDevice(const Target &asked, const Target &device) {
                    asked.describe(), device.describe());
 }
 
-Expected<Session> Session::open(const Arguments &args) {
+Expected<Testbed> Testbed::open(const Arguments &args) {
   WT_TRY(std::optional<int64_t> threads, args.positive(OPT_threads));
   WT_CHECK(checkOneThread(threads.value_or(1)));
   std::optional<Target> asked;
@@ -78,16 +78,16 @@ Expected<Session> Session::open(const Arguments &args) {
   if (asked) {
     WT_TRY(target, fitToDevice(*asked, target));
   }
-  return Session{std::move(runner), std::move(target)};
+  return Testbed{std::move(runner), std::move(target)};
 }
 
-void Session::announce() const {
+void Testbed::announce() const {
   llvm::errs() << llvm::formatv("device: {0}, {1}; runtime: {2}\n",
                                 runner->device().name, target.describe(),
                                 runner->device().runtime);
 }
 
-void Session::print(const Arguments &args, ArrayRef<StringRef> columns,
+void Testbed::print(const Arguments &args, ArrayRef<StringRef> columns,
                     ArrayRef<Row> rows) const {
   SmallVector<StringRef> shown(columns);
   if (!target.isHost())
@@ -96,7 +96,7 @@ void Session::print(const Arguments &args, ArrayRef<StringRef> columns,
   printRows(args, shown, rows);
 }
 
-Row Session::makeRow(const GemmProblem &problem) const {
+Row Testbed::makeRow(const GemmProblem &problem) const {
   return Row{{"problem", problem.key()},
              {"target", target.str()},
              {"runtime", textField(runner->device().runtime)}};

@@ -2,8 +2,8 @@
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#ifndef WAVETUNE_TOOLS_WAVETUNE_SESSION_H
-#define WAVETUNE_TOOLS_WAVETUNE_SESSION_H
+#ifndef WAVETUNE_TOOLS_WAVETUNE_TESTBED_H
+#define WAVETUNE_TOOLS_WAVETUNE_TESTBED_H
 
 #include "Output.h"
 
@@ -23,9 +23,9 @@ Expected<std::unique_ptr<Runner>> startRunner(const Arguments &args,
 CompilePool makeCompilePool();
 
 /// A device, and the target that its kernels are built for and stored under.
-struct Session {
+struct Testbed {
   /// Reads `--device`, `--target` and `--threads`.
-  static Expected<Session> open(const Arguments &args);
+  static Expected<Testbed> open(const Arguments &args);
 
   /// Says on standard error which device runs the kernels.
   void announce() const;
@@ -46,4 +46,4 @@ void addTiming(Row &row, const GemmProblem &problem, const Timing &timing);
 
 } // namespace wavetune
 
-#endif // WAVETUNE_TOOLS_WAVETUNE_SESSION_H
+#endif // WAVETUNE_TOOLS_WAVETUNE_TESTBED_H
