@@ -1,0 +1,20 @@
+find_package(LLD REQUIRED CONFIG HINTS ${LLVM_CMAKE_DIR}/../lld)
+
+add_wavetune_library(Codegen
+  AmdEmitter.cpp
+  AmdGemm.cpp
+  AmdOperand.cpp
+  AmdOutput.cpp
+  Backend.cpp
+  Builder.cpp
+  CodeObject.cpp
+  Emitter.cpp
+  HostGemm.cpp
+  HostVectors.cpp
+  Link.cpp
+  Lowering.cpp
+
+  USES Gemm
+  LINK MLIR lldELF lldCommon
+)
+target_precompile_headers(WavetuneCodegen PRIVATE Precompiled.h)

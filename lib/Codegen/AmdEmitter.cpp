@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "AmdEmitter.h"
+
+#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+
+using namespace mlir;
+using namespace wavetune;
+
+ValueRange AmdEmitter::beginKernel(const Launch &launch, int wavesPerEu) {
+  SmallVector<Type> pointers(
+      4, LLVM::LLVMPointerType::get(
+             emitter.getContext(),
+             ROCDL::ROCDLDialect::kGlobalMemoryAddressSpace));
+  auto kernel = emitter.emit<gpu::GPUFuncOp>(
+      launch.symbol, emitter.getFunctionType(pointers, {}));
+  kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
+                  emitter.getUnitAttr());
+  kernel.setKnownBlockSize(
+      SmallVector<int32_t>(launch.block.begin(), launch.block.end()));
+  if (wavesPerEu)
+    kernel->setAttr("passthrough",
+                    emitter.getArrayAttr(emitter.getStrArrayAttr(
+                        {"amdgpu-waves-per-eu", std::to_string(wavesPerEu)})));
+  emitter.setInsertionPointToStart(&kernel.front());
+  emitter.setInsertionPoint(emitter.emit<gpu::ReturnOp>());
+  return kernel.getArguments();
+}
+
+Int AmdEmitter::threadId() {
+  return emitter.wrap(emitter.emit<ROCDL::ThreadIdXOp>(emitter.getI32Type()));
+}
+
+Int AmdEmitter::blockId(int axis) {
+  Type i32 = emitter.getI32Type();
+  return emitter.wrap(axis == 0 ? Value(emitter.emit<ROCDL::BlockIdXOp>(i32))
+                                : Value(emitter.emit<ROCDL::BlockIdYOp>(i32)));
+}
+
+Int AmdEmitter::uniform(Int value) {
+  return emitter.wrap(
+      emitter.emit<ROCDL::ReadfirstlaneOp>(value.value.getType(), value.value));
+}
+
+Value AmdEmitter::descriptor(Value pointer, Value enabled) {
+  // A format must be named, though raw accesses ignore it. RDNA must also be
+  // told to check offsets, and not indices, against the size.
+  constexpr uint32_t format = 7 << 12 | 4 << 15,
+                     checkOffsets = 1 << 24 | 3 << 28;
+  constexpr unsigned bufferAddressSpace = 8;
+  Int size = emitter.wrap(
+      emitter.select(enabled, emitter.i32(bufferBytes), emitter.i32(0)));
+  return emitter.emit<ROCDL::MakeBufferRsrcOp>(
+      LLVM::LLVMPointerType::get(emitter.getContext(), bufferAddressSpace),
+      pointer,
+      /*stride=*/emitter.integer(0, emitter.getI16Type()), size.toI64(),
+      emitter.i32(processor.isCdna() ? format : format | checkOffsets));
+}
+
+Int AmdEmitter::mask(Value valid, Int offset) {
+  return valid ? emitter.wrap(emitter.select(valid, offset,
+                                             emitter.i32(bufferBytes + 1)))
+               : offset;
+}
+
+Type AmdEmitter::rawType(int bytes) {
+  return bytes < 4 ? emitter.getIntegerType(8 * bytes)
+                   : Emitter::vectorOf(bytes / 4, emitter.getI32Type());
+}
+
+Value AmdEmitter::load(Value buffer, int bytes, Int offset,
+                       int64_t scalarOffset) {
+  return emitter.emit<ROCDL::RawPtrBufferLoadOp>(
+      rawType(bytes), buffer, offset, emitter.i32(scalarOffset), emitter.i32(0),
+      nullptr, nullptr, nullptr);
+}
+
+void AmdEmitter::store(Value raw, Value buffer, Int offset) {
+  // With a register as its scalar offset, a wide store would not get the wait
+  // state that it needs on gfx942 and gfx950 (llvm-project PR 197267).
+  Value zero = emitter.i32(0);
+  emitter.emit<ROCDL::RawPtrBufferStoreOp>(raw, buffer, offset, zero, zero,
+                                           nullptr, nullptr, nullptr);
+}
+
+void AmdEmitter::barrier() { emitter.emit<amdgpu::LDSBarrierOp>(); }
+
+void AmdEmitter::barrierAfterLoads(int pending) {
+  // On gfx9 the count of loads is in bits 0-3 and 14-15, that of exports in
+  // 4-6, and that of LDS accesses in 8-11.
+  constexpr uint32_t anyExports = 7 << 4;
+  emitter.emit<ROCDL::SWaitcntOp>(uint32_t(pending % 16 | pending / 16 << 14) |
+                                  anyExports);
+  emitter.emit<ROCDL::SBarrierOp>();
+}
+
+Value AmdEmitter::multiply(const MatrixInstruction &instruction, Value first,
+                           Value second, Value sum) {
+  first =
+      emitter.bitcast(first, Emitter::vectorOf(instruction.operandElements(),
+                                               typeOf(instruction.aType)));
+  second =
+      emitter.bitcast(second, Emitter::vectorOf(instruction.operandElements(),
+                                                typeOf(instruction.bType)));
+  uint32_t size = instruction.size, k = instruction.k;
+  if (processor.isCdna())
+    return emitter.emit<amdgpu::MFMAOp>(size, size, k, /*blocks=*/1u, first,
+                                        second, sum);
+  return emitter.emit<amdgpu::WMMAOp>(size, size, k, first, second, sum);
+}
+
+Type AmdEmitter::typeOf(ElementType type) {
+  return toMlirType(type, processor.fp8(), emitter.getContext());
+}
+
+Value AmdEmitter::widen(Value raw, ElementType type, int count) {
+  Type wide = Emitter::vectorOf(count, typeOf(accumulatorType(type)));
+  if (isFloat8(type)) {
+    Value bytes =
+        emitter.bitcast(raw, Emitter::vectorOf(count, emitter.getI8Type()));
+    Values elements;
+    for (int i = 0; i < count; ++i) {
+      Value word = emitter.emit<arith::ExtUIOp>(emitter.getI32Type(),
+                                                emitter.slice(bytes, i, 1));
+      elements.push_back(
+          emitter.callIntrinsic(("llvm.amdgcn.cvt.f32." + toString(type)).str(),
+                                emitter.getF32Type(), {word, emitter.i32(0)}));
+    }
+    return emitter.gather(elements);
+  }
+  Value typed = emitter.bitcast(raw, Emitter::vectorOf(count, typeOf(type)));
+  if (byteSize(type) == 4)
+    return typed;
+  return isInteger(type) ? Value(emitter.emit<arith::ExtSIOp>(wide, typed))
+                         : Value(emitter.emit<arith::ExtFOp>(wide, typed));
+}
+
+Value AmdEmitter::narrowToFloat8(Value sum, ElementType type) {
+  // A finite value saturates, as in rocMLIR. The instruction would overflow.
+  auto constant = [&](float value) {
+    return emitter.emit<arith::ConstantOp>(emitter.getF32FloatAttr(value));
+  };
+  Value largest = constant(
+      APFloat::getLargest(semantics(type, processor.fp8())).convertToFloat());
+  Value magnitude = emitter.emit<LLVM::FAbsOp>(sum);
+  Value overflows =
+      emitter.both(emitter.emit<arith::CmpFOp>(arith::CmpFPredicate::OGT,
+                                               magnitude, largest),
+                   emitter.emit<arith::CmpFOp>(arith::CmpFPredicate::OLT,
+                                               magnitude, constant(INFINITY)));
+  sum = emitter.select(overflows, emitter.emit<LLVM::CopySignOp>(largest, sum),
+                       sum);
+  Value word = emitter.callIntrinsic(
+      ("llvm.amdgcn.cvt.pk." + toString(type) + ".f32").str(),
+      emitter.getI32Type(),
+      {sum, sum, emitter.i32(0), emitter.integer(0, emitter.getI1Type())});
+  return emitter.emit<arith::TruncIOp>(emitter.getI8Type(), word);
+}
+
+Value AmdEmitter::narrow(Value sums, ElementType type, int count) {
+  Type typed = Emitter::vectorOf(count, typeOf(type));
+  if (isFloat8(type)) {
+    Values elements;
+    for (int i = 0; i < count; ++i)
+      elements.push_back(narrowToFloat8(emitter.slice(sums, i, 1), type));
+    sums = emitter.gather(elements);
+  } else if (type == ElementType::I8) {
+    sums = emitter.emit<arith::TruncIOp>(typed, sums);
+  } else if (byteSize(type) == 2) {
+    sums = emitter.emit<arith::TruncFOp>(typed, sums);
+  }
+  return emitter.bitcast(sums, rawType(count * byteSize(type)));
+}
+
+Value AmdEmitter::add(Value a, Value b) {
+  if (getElementTypeOrSelf(a).isInteger())
+    return emitter.emit<arith::AddIOp>(a, b);
+  return emitter.emit<arith::AddFOp>(a, b);
+}

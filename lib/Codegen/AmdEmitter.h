@@ -1,0 +1,62 @@
+// The AMD operations that kernels are made of.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_LIB_CODEGEN_AMDEMITTER_H
+#define WAVETUNE_LIB_CODEGEN_AMDEMITTER_H
+
+#include "Emitter.h"
+#include "wavetune/Gemm/AmdShape.h"
+#include "wavetune/Target/Launch.h"
+
+namespace wavetune {
+
+class AmdEmitter {
+public:
+  AmdEmitter(Emitter &emitter, const Processor &processor)
+      : emitter(emitter), processor(processor) {}
+
+  /// Starts a kernel that takes four pointers, and returns them.
+  mlir::ValueRange beginKernel(const Launch &launch, int wavesPerEu);
+  Int threadId();
+  Int blockId(int axis);
+  /// Moves a value that all lanes agree on to a scalar register.
+  Int uniform(Int value);
+
+  /// A buffer that starts at `pointer`. Where `enabled` is false, every access
+  /// to it is masked.
+  Value descriptor(Value pointer, Value enabled = {});
+  /// `offset` if `valid`, and else one that no buffer holds.
+  Int mask(Value valid, Int offset);
+  /// The integer type, or vector of i32, in which `bytes` bytes travel.
+  Type rawType(int bytes);
+  Value load(Value buffer, int bytes, Int offset, int64_t scalarOffset = 0);
+  void store(Value raw, Value buffer, Int offset);
+
+  /// Waits for LDS accesses, and for the other waves.
+  void barrier();
+  /// Also waits until at most `pending` loads are in flight, as is needed for
+  /// those that go direct to LDS.
+  void barrierAfterLoads(int pending);
+
+  /// Multiplies two operands, given as raw registers, and adds `sum`.
+  Value multiply(const MatrixInstruction &instruction, Value first,
+                 Value second, Value sum);
+
+  Type typeOf(ElementType type);
+  /// Converts `count` raw elements of `type` to accumulators, and back.
+  Value widen(Value raw, ElementType type, int count);
+  Value narrow(Value sums, ElementType type, int count);
+  Value add(Value a, Value b);
+
+  Emitter &emitter;
+
+private:
+  Value narrowToFloat8(Value sum, ElementType type);
+
+  const Processor &processor;
+};
+
+} // namespace wavetune
+
+#endif // WAVETUNE_LIB_CODEGEN_AMDEMITTER_H

@@ -1,0 +1,26 @@
+// How results reach C: a block's stores, and the reduction of split-K.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_LIB_CODEGEN_AMDOUTPUT_H
+#define WAVETUNE_LIB_CODEGEN_AMDOUTPUT_H
+
+#include "AmdEmitter.h"
+#include "wavetune/Gemm/AmdLayout.h"
+#include "wavetune/Gemm/BlockOrder.h"
+
+namespace wavetune {
+
+/// Stores a tile to `output`, which is C or one split's part of the workspace.
+/// `sums` has a value for each fragment of A times each fragment of B.
+void storeTile(AmdEmitter &amd, const AmdShape &shape,
+               const std::array<OperandLayout, 2> &layouts,
+               const TileIndex<Int> &tile, Value output, ArrayRef<Value> sums);
+
+/// The body of the kernel that adds up the splits, always in the same order.
+void reduceSplits(AmdEmitter &amd, const AmdShape &shape, Value c,
+                  Value workspace);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_LIB_CODEGEN_AMDOUTPUT_H

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Backend.h"
+
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+
+#include <mutex>
+
+using namespace wavetune;
+
+Expected<Backend> Backend::create(const Target &target) {
+  static std::once_flag initialized;
+  std::call_once(initialized, [] {
+    llvm::InitializeAllTargets();
+    llvm::InitializeAllTargetMCs();
+    llvm::InitializeAllAsmPrinters();
+    llvm::InitializeAllAsmParsers();
+  });
+  llvm::Triple triple(target.isHost() ? "x86_64-unknown-linux-gnu"
+                                      : "amdgcn-amd-amdhsa");
+  std::string problem;
+  const llvm::Target *generator =
+      llvm::TargetRegistry::lookupTarget(triple, problem);
+  if (!generator)
+    return makeError("this LLVM cannot generate code for {0}: {1}",
+                     target.str(), problem);
+  llvm::TargetOptions options;
+  options.MCOptions.AsmVerbose = true;
+  return Backend(
+      std::unique_ptr<llvm::TargetMachine>(generator->createTargetMachine(
+          triple, target.isHost() ? "x86-64" : target.cpuName(),
+          target.llvmFeatures(), options, llvm::Reloc::PIC_)));
+}
+
+Error Backend::optimize(llvm::Module &module) const {
+  module.setTargetTriple(machine->getTargetTriple());
+  module.setDataLayout(machine->createDataLayout());
+  StringRef pipeline = "function(early-cse,simplifycfg,loop-mssa(loop-rotate,"
+                       "licm),instcombine<no-verify-fixpoint>)";
+  if (machine->getTargetTriple().isAMDGCN()) {
+    // Version 5 is the one that both ROCm 6 and ROCm 7 load.
+    module.addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version",
+                         500);
+    for (llvm::Function &function : module)
+      if (!function.isDeclaration())
+        function.addFnAttr("target-cpu", machine->getTargetCPU());
+    pipeline = "function(early-cse,loop(loop-rotate),simplifycfg,adce),amdgpu-"
+               "attributor";
+  }
+
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(machine.get());
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  llvm::ModulePassManager passes;
+  WT_CHECK(builder.parsePassPipeline(passes, pipeline));
+  passes.run(module, modules);
+  return Error::success();
+}
+
+/// Collects errors, on which LLVM would otherwise end the process.
+static void recordError(const llvm::DiagnosticInfo *diagnostic, void *errors) {
+  if (diagnostic->getSeverity() != llvm::DS_Error)
+    return;
+  llvm::raw_string_ostream os(*static_cast<std::string *>(errors));
+  llvm::DiagnosticPrinterRawOStream printer(os);
+  diagnostic->print(printer);
+}
+
+Expected<std::string> Backend::emit(llvm::Module &module, Emit emit) const {
+  llvm::SmallString<0> output;
+  llvm::raw_svector_ostream os(output);
+  if (emit == Emit::Llvm) {
+    os << module;
+    return output.str().str();
+  }
+  std::string errors;
+  module.getContext().setDiagnosticHandlerCallBack(recordError, &errors,
+                                                   /*RespectFilters=*/true);
+  {
+    // Assembly is flushed only when the passes are destroyed.
+    llvm::legacy::PassManager passes;
+    if (machine->addPassesToEmitFile(passes, os, nullptr,
+                                     emit == Emit::Assembly
+                                         ? llvm::CodeGenFileType::AssemblyFile
+                                         : llvm::CodeGenFileType::ObjectFile))
+      errors = "it cannot write this kind of file";
+    else
+      passes.run(module);
+  }
+  module.getContext().setDiagnosticHandlerCallBack(nullptr);
+  if (!errors.empty())
+    return makeError("LLVM's back end failed: {0}", errors);
+  if (emit == Emit::Assembly)
+    return output.str().str();
+  return linkShared(output);
+}

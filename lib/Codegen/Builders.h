@@ -1,0 +1,22 @@
+// The builder of each kind of target.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_LIB_CODEGEN_BUILDERS_H
+#define WAVETUNE_LIB_CODEGEN_BUILDERS_H
+
+#include "Emitter.h"
+#include "wavetune/Gemm/AmdShape.h"
+#include "wavetune/Gemm/HostShape.h"
+#include "wavetune/Gemm/Plan.h"
+
+namespace wavetune {
+
+mlir::Operation *buildHostGemm(Emitter &emitter, const HostShape &shape,
+                               const Target &target, const GemmPlan &plan);
+mlir::Operation *buildAmdGemm(Emitter &emitter, const AmdShape &shape,
+                              const Target &target, const GemmPlan &plan);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_LIB_CODEGEN_BUILDERS_H

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Codegen/CodeObject.h"
+
+#include "wavetune/Target/Occupancy.h"
+
+#include "llvm/BinaryFormat/MsgPackDocument.h"
+#include "llvm/Object/ELFObjectFile.h"
+#include "llvm/Support/AMDHSAKernelDescriptor.h"
+
+using namespace wavetune;
+using llvm::object::ELF64LEObjectFile;
+
+static Error readMetadata(const ELF64LEObjectFile &object,
+                          llvm::msgpack::Document &document) {
+  WT_TRY(auto sections, object.getELFFile().sections());
+  for (const auto &section : sections) {
+    if (section.sh_type != llvm::ELF::SHT_NOTE)
+      continue;
+    Error error = Error::success();
+    bool found = false;
+    for (const auto &note : object.getELFFile().notes(section, error))
+      if (note.getType() == llvm::ELF::NT_AMDGPU_METADATA)
+        found = document.readFromBlob(
+            note.getDescAsStringRef(section.sh_addralign), /*Multi=*/false);
+    if (error || (found && document.getRoot().isMap()))
+      return error;
+  }
+  return makeError("the code object has no AMDGPU metadata");
+}
+
+/// The registers that the hardware will set aside for each wave. A limit on
+/// waves per EU raises this, and leaves the metadata's count as it is.
+static Expected<int> allocatedVgprs(const ELF64LEObjectFile &object,
+                                    StringRef descriptorName,
+                                    const Processor &processor) {
+  for (const auto &symbol : object.symbols()) {
+    WT_TRY(StringRef name, symbol.getName());
+    if (name != descriptorName)
+      continue;
+    WT_TRY(auto section, symbol.getSection());
+    WT_TRY(uint64_t address, symbol.getAddress());
+    if (section == object.section_end())
+      break;
+    WT_TRY(StringRef contents, section->getContents());
+    StringRef descriptor = contents.substr(address - section->getAddress());
+    if (descriptor.size() < sizeof(llvm::amdhsa::kernel_descriptor_t))
+      break;
+    uint32_t resources = llvm::support::endian::read32le(
+        descriptor.data() + llvm::amdhsa::COMPUTE_PGM_RSRC1_OFFSET);
+    int unit = processor.architecture == Architecture::CDNA1 ? 4 : 8;
+    return int((resources &
+                llvm::amdhsa::
+                    COMPUTE_PGM_RSRC1_GRANULATED_WORKITEM_VGPR_COUNT) +
+               1) *
+           unit;
+  }
+  return makeError("the code object has no kernel descriptor '{0}'",
+                   descriptorName);
+}
+
+Expected<std::vector<KernelFacts>>
+wavetune::readKernelFacts(StringRef codeObject, const Processor &processor) {
+  WT_TRY(ELF64LEObjectFile object,
+         ELF64LEObjectFile::create({codeObject, "code object"}));
+  llvm::msgpack::Document metadata;
+  WT_CHECK(readMetadata(object, metadata));
+
+  std::vector<KernelFacts> kernels;
+  for (llvm::msgpack::DocNode &node :
+       metadata.getRoot().getMap()["amdhsa.kernels"].getArray(
+           /*Convert=*/true)) {
+    llvm::msgpack::MapDocNode &fields = node.getMap(/*Convert=*/true);
+    auto number = [&](StringRef key) {
+      return fields[key].getKind() == llvm::msgpack::Type::UInt
+                 ? int(fields[key].getUInt())
+                 : 0;
+    };
+    auto text = [&](StringRef key) {
+      return fields[key].isString() ? fields[key].getString() : "";
+    };
+    KernelFacts facts = {.symbol = text(".name").str(),
+                         .vgprs = number(".vgpr_count"),
+                         .sgprs = number(".sgpr_count"),
+                         .spills = number(".vgpr_spill_count") +
+                                   number(".sgpr_spill_count"),
+                         .ldsBytes = number(".group_segment_fixed_size"),
+                         .scratchBytes = number(".private_segment_fixed_size"),
+                         .maxBlockSize = number(".max_flat_workgroup_size")};
+    WT_TRY(int allocated, allocatedVgprs(object, text(".symbol"), processor));
+    facts.occupancy =
+        std::min({wavesAllowedByVgprs(processor, allocated),
+                  wavesAllowedBySgprs(processor, facts.sgprs),
+                  wavesAllowedByLds(processor, facts.ldsBytes,
+                                    std::max(facts.maxBlockSize, 1))});
+    kernels.push_back(std::move(facts));
+  }
+  return kernels;
+}
