@@ -15,9 +15,5 @@ file(GENERATE OUTPUT lit.site.cfg.py
 add_custom_target(check-wavetune
   COMMAND ${WAVETUNE_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   USES_TERMINAL)
-foreach(target wavetune wavetune-opt wavetune-runner WavetuneMLIRPlugin
-    WavetuneStandInHip WavetuneUnitTests)
-  if(TARGET ${target})
-    add_dependencies(check-wavetune ${target})
-  endif()
-endforeach()
+add_dependencies(check-wavetune wavetune wavetune-opt WavetuneMLIRPlugin
+  WavetuneStandInHip WavetuneUnitTests)

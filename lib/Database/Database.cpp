@@ -17,11 +17,20 @@
 using namespace wavetune;
 namespace fs = llvm::sys::fs;
 
+static constexpr llvm::StringLiteral defaultPath = "wavetune.db";
+
 std::string wavetune::databasePath(StringRef path) {
   if (!path.empty())
     return path.str();
   std::string variable = llvm::sys::Process::GetEnv("WAVETUNE_DB").value_or("");
-  return variable.empty() ? "wavetune.db" : variable;
+  return variable.empty() ? defaultPath.str() : variable;
+}
+
+Expected<Database> Database::openForLookups(StringRef path) {
+  std::string file = databasePath(path);
+  if (path.empty() && file == defaultPath && !llvm::sys::fs::exists(file))
+    return inMemory();
+  return openForReading(file);
 }
 
 struct Database::Impl {

@@ -144,6 +144,14 @@ Expected<Target> Target::parse(StringRef text) {
                                   : parseAmd(fields.front(), rest);
 }
 
+Expected<Target> Target::fromLlvm(StringRef cpu, StringRef features) {
+  std::string id = cpu.str();
+  for (StringRef feature : llvm::split(features, ','))
+    if (feature.substr(1) == "sramecc" || feature.substr(1) == "xnack")
+      id += (":" + feature.substr(1) + feature.take_front()).str();
+  return parse(id);
+}
+
 Expected<Target> Target::withCounts(std::optional<int64_t> numCu,
                                     std::optional<int64_t> numXcd) const {
   if (isHost() && (numCu || numXcd))

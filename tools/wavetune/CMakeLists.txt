@@ -7,6 +7,7 @@ add_executable(wavetune
   Arguments.cpp
   Bench.cpp
   BenchCsv.cpp
+  Compile.cpp
   DbCheck.cpp
   DbCommon.cpp
   DbExport.cpp
@@ -15,6 +16,7 @@ add_executable(wavetune
   DbLookup.cpp
   Device.cpp
   Inputs.cpp
+  KernelChoice.cpp
   Main.cpp
   Output.cpp
   Testbed.cpp

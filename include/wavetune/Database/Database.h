@@ -31,6 +31,9 @@ class Database {
 public:
   /// Opens an existing SQLite or JSON Lines file, and never changes it.
   static Expected<Database> openForReading(StringRef path);
+  /// Opens `databasePath(path)` for reading. A file that was named must exist,
+  /// while a missing `wavetune.db` counts as empty.
+  static Expected<Database> openForLookups(StringRef path);
   /// Creates the file if there is none. One that is corrupt, newer or not ours
   /// is refused and left as it is.
   static Expected<Database> openForWriting(StringRef path);

@@ -36,6 +36,9 @@ public:
   ///    follow, each after a colon; only what is left out is detected.
   static Expected<Target> parse(StringRef text);
 
+  /// The AMD target that LLVM's `target-cpu` and `target-features` describe.
+  static Expected<Target> fromLlvm(StringRef cpu, StringRef features);
+
   /// Returns this target with the counts that are given replaced. It is an
   /// error if one is not positive, or if the target is a host.
   Expected<Target> withCounts(std::optional<int64_t> numCu,

@@ -1,0 +1,57 @@
+// wavetune's MLIR passes.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_TRANSFORMS_PASSES_TD
+#define WAVETUNE_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class LookupPass<string name> : Pass<name, "::mlir::ModuleOp"> {
+  list<Option> lookupOptions = [
+    Option<"db", "db", "std::string", "",
+           "The database; by default $WAVETUNE_DB, then wavetune.db">,
+    Option<"target", "target", "std::string", "",
+           "Such as gfx942, MI300X or host; by default the IR's">,
+    Option<"numCu", "num-cu", "std::string", "",
+           "The target's number of compute units">,
+    Option<"numXcd", "num-xcd", "std::string", "",
+           "The target's number of XCDs">,
+    Option<"strict", "strict", "bool", "false",
+           "Fail on a match that is worse than `compatible`">,
+    Option<"overrideOwn", "override", "bool", "false",
+           "Replace an attribute that is already there">,
+  ];
+  let options = lookupOptions;
+}
+
+def AttachGemmParams : LookupPass<"wavetune-attach-gemm-params"> {
+  let summary = "Attach tuned parameters to matrix multiplications";
+  let description = [{
+    Looks up each `linalg.matmul`, `linalg.batch_matmul` and equivalent
+    contraction, and sets `wavetune.params` (a dictionary) and `wavetune.match`.
+    A match below `compatible` gets a warning. An op with dynamic sizes, or one
+    that the target has no kernel for, is left as it is, with a remark.
+  }];
+}
+
+def LowerGemm : LookupPass<"wavetune-lower-gemm"> {
+  let summary = "Replace matrix multiplications by their kernels";
+  let description = [{
+    Replaces each op that `wavetune-attach-gemm-params` handles by a call of an
+    `llvm.func` on a host, or by `gpu.launch_func`s of a new `gpu.module`. An op
+    without `wavetune.params` is looked up. Memrefs must be dense and row-major;
+    for a GPU they must also be device memory, aligned to 16 bytes. What is left
+    gets a remark.
+  }];
+}
+
+def CompileKernels : Pass<"wavetune-compile-kernels", "::mlir::ModuleOp"> {
+  let summary = "Compile wavetune's GPU modules to binaries, with no ROCm";
+  let description = [{
+    Replaces each `gpu.module` that `wavetune-lower-gemm` made by a `gpu.binary`
+    that holds the very code object that the tuner timed.
+  }];
+}
+
+#endif // WAVETUNE_TRANSFORMS_PASSES_TD

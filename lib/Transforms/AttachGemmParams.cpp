@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "GemmChoice.h"
+#include "wavetune/Transforms/Passes.h"
+
+namespace wavetune {
+#define GEN_PASS_DEF_ATTACHGEMMPARAMS
+#include "wavetune/Transforms/Passes.h.inc"
+} // namespace wavetune
+
+using namespace mlir;
+using namespace wavetune;
+
+namespace {
+struct AttachGemmParamsPass
+    : wavetune::impl::AttachGemmParamsBase<AttachGemmParamsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    auto choices = chooseGemms(
+        getOperation(), {db, target, numCu, numXcd, strict, overrideOwn});
+    if (failed(choices))
+      return signalPassFailure();
+    for (GemmChoice &choice : *choices) {
+      if (!choice.match)
+        continue;
+      choice.op->setAttr(paramsAttrName,
+                         toAttribute(choice.params, &getContext()));
+      choice.op->setAttr(
+          matchAttrName,
+          StringAttr::get(&getContext(), toString(*choice.match)));
+    }
+  }
+};
+} // namespace

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "GemmChoice.h"
+
+#include "wavetune/Gemm/Space.h"
+
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+using namespace wavetune;
+
+DictionaryAttr wavetune::toAttribute(const GemmParams &params,
+                                     MLIRContext *context) {
+  Builder builder(context);
+  NamedAttrList entries;
+  for (const ParamField &field : fieldsOf(params))
+    entries.append(field.name,
+                   field.label.empty()
+                       ? Attribute(builder.getI64IntegerAttr(field.value))
+                       : builder.getStringAttr(field.label));
+  return entries.getDictionary(context);
+}
+
+/// Reads an op's own parameters. One that is left out takes its default.
+static Expected<GemmParams> fromAttribute(Attribute attribute,
+                                          const GemmProblem &problem,
+                                          const Target &target) {
+  auto entries = dyn_cast<DictionaryAttr>(attribute);
+  if (!entries)
+    return makeError("expected a dictionary");
+  GemmParams params = defaultParams(target);
+  for (NamedAttribute entry : entries) {
+    std::string value;
+    if (auto number = dyn_cast<IntegerAttr>(entry.getValue()))
+      value = llvm::toString(number.getValue(), 10,
+                             /*Signed=*/!isa<BoolAttr>(number));
+    else if (auto word = dyn_cast<StringAttr>(entry.getValue()))
+      value = word.str();
+    WT_CHECK(setField(params, entry.getName(), value));
+  }
+  WT_CHECK(checkValid(problem, params, target));
+  return params;
+}
+
+/// Keeps the op's own parameters in `choice`, which holds the database's.
+static LogicalResult keepOwn(GemmChoice &choice, Attribute own,
+                             const PassContext &context) {
+  Expected<GemmParams> params =
+      fromAttribute(own, choice.gemm.problem, choice.target);
+  if (!params)
+    return emitError(choice.op,
+                     withContext(paramsAttrName + " for " + choice.target.str(),
+                                 params.takeError()));
+  if (*params != choice.params && choice.match <= Match::Ambiguous)
+    mlir::emitWarning(choice.op.getLoc())
+        << "this op's own " << paramsAttrName << " shadow the stored "
+        << toString(choice.params) << "; give the pass 'override' to use those";
+  choice.params = *params;
+  choice.match = std::nullopt;
+  // An earlier pass has said this miss aloud, but perhaps was not strict.
+  auto earlier = choice.op->getAttrOfType<StringAttr>(matchAttrName);
+  if (context.options.strict && earlier && earlier != toString(Match::Exact) &&
+      earlier != toString(Match::Compatible))
+    return context.reportMiss(choice.op,
+                              "the attached parameters are only a '" +
+                                  earlier.getValue() + "' match");
+  return success();
+}
+
+static LogicalResult choose(linalg::LinalgOp op, const LinalgGemm &gemm,
+                            const Target &target, const PassContext &context,
+                            std::vector<GemmChoice> &choices) {
+  Expected<Found> found = lookup(context.database, target, gemm.problem);
+  if (!found)
+    return emitError(op, found.takeError());
+  GemmChoice &choice = choices.emplace_back(
+      GemmChoice{op, gemm, target, found->params, found->match});
+  if (Attribute own = op->getAttr(paramsAttrName);
+      own && !context.options.overrideOwn)
+    return keepOwn(choice, own, context);
+  return isMiss(found->match) ? context.reportMiss(op, found->explanation)
+                              : success();
+}
+
+FailureOr<std::vector<GemmChoice>> wavetune::chooseGemms(
+    ModuleOp module, const LookupOptions &options,
+    function_ref<Error(Operation *, const LinalgGemm &, const Target &)>
+        accept) {
+  FailureOr<PassContext> context = PassContext::create(module, options);
+  if (failed(context))
+    return failure();
+  std::vector<GemmChoice> choices;
+  bool ok = true;
+  for (linalg::LinalgOp op : findContractions(module)) {
+    FailureOr<Target> target = context->targetOf(op);
+    if (failed(target))
+      return failure();
+    auto recognize = [&]() -> Expected<LinalgGemm> {
+      WT_TRY(LinalgGemm gemm, matchGemm(op, target->fp8()));
+      WT_CHECK(checkSupported(gemm.problem, *target));
+      if (accept)
+        WT_CHECK(accept(op, gemm, *target));
+      return gemm;
+    };
+    if (Expected<LinalgGemm> gemm = recognize())
+      ok &= succeeded(choose(op, *gemm, *target, *context, choices));
+    else
+      mlir::emitRemark(op.getLoc())
+          << "wavetune leaves this " << op->getName().getStringRef()
+          << " as it is: " << toString(gemm.takeError());
+  }
+  if (!ok)
+    return failure();
+  return choices;
+}

@@ -1,0 +1,38 @@
+// Decides which parameters a `linalg` op gets; both GEMM passes use it.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_LIB_TRANSFORMS_GEMMCHOICE_H
+#define WAVETUNE_LIB_TRANSFORMS_GEMMCHOICE_H
+
+#include "LinalgGemm.h"
+#include "PassContext.h"
+
+namespace wavetune {
+
+constexpr llvm::StringLiteral paramsAttrName = "wavetune.params";
+constexpr llvm::StringLiteral matchAttrName = "wavetune.match";
+
+struct GemmChoice {
+  mlir::linalg::LinalgOp op;
+  LinalgGemm gemm;
+  Target target;
+  GemmParams params;
+  /// Absent where the op's own parameters stay.
+  std::optional<Match> match;
+};
+
+/// Chooses for each GEMM in `module`, and reports misses and the ops that are
+/// left. `accept` may leave a GEMM too, by giving the reason.
+mlir::FailureOr<std::vector<GemmChoice>>
+chooseGemms(mlir::ModuleOp module, const LookupOptions &options,
+            llvm::function_ref<Error(mlir::Operation *, const LinalgGemm &,
+                                     const Target &)>
+                accept = nullptr);
+
+mlir::DictionaryAttr toAttribute(const GemmParams &params,
+                                 mlir::MLIRContext *context);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_LIB_TRANSFORMS_GEMMCHOICE_H

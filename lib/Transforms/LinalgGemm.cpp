@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "LinalgGemm.h"
+
+#include "wavetune/Codegen/Builder.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace wavetune;
+
+SmallVector<linalg::LinalgOp> wavetune::findContractions(Operation *root) {
+  SmallVector<linalg::LinalgOp> ops;
+  root->walk([&](linalg::LinalgOp op) {
+    if (isa<linalg::ContractionOpInterface>(op.getOperation()) ||
+        linalg::isaContractionOpInterface(op))
+      ops.push_back(op);
+  });
+  return ops;
+}
+
+/// Looks through a cast that keeps the (signed) value.
+static Value beforeExtension(Value value) {
+  Operation *op = value.getDefiningOp();
+  return isa_and_nonnull<arith::ExtFOp, arith::ExtSIOp>(op) ? op->getOperand(0)
+                                                            : value;
+}
+
+static bool isMultiplyAdd(Block &body) {
+  Operation *add = body.getTerminator()->getOperand(0).getDefiningOp();
+  Value sum = body.getArgument(2);
+  if (!isa_and_nonnull<arith::AddFOp, arith::AddIOp>(add) ||
+      !llvm::is_contained(add->getOperands(), sum))
+    return false;
+  Operation *multiply =
+      add->getOperand(add->getOperand(0) == sum ? 1 : 0).getDefiningOp();
+  if (!isa_and_nonnull<arith::MulFOp, arith::MulIOp>(multiply))
+    return false;
+  Value x = beforeExtension(multiply->getOperand(0)),
+        y = beforeExtension(multiply->getOperand(1));
+  Value a = body.getArgument(0), b = body.getArgument(1);
+  return ((x == a && y == b) || (x == b && y == a)) &&
+         llvm::all_of(body.without_terminator(),
+                      [](Operation &op) { return isMemoryEffectFree(&op); });
+}
+
+static Expected<ElementType> elementTypeOf(Value value, Fp8Kind fp8) {
+  Type type = getElementTypeOrSelf(value);
+  for (int i = 0; i <= int(ElementType::I32); ++i)
+    if (toMlirType(ElementType(i), fp8, type.getContext()) == type)
+      return ElementType(i);
+  return makeError("the target has no kernel for {0}", type);
+}
+
+Expected<LinalgGemm> wavetune::matchGemm(linalg::LinalgOp op, Fp8Kind fp8) {
+  if (op.hasDynamicShape())
+    return makeError("its sizes are dynamic");
+  if (!op.hasPureTensorSemantics() && !op.hasPureBufferSemantics())
+    return makeError("it mixes tensors and memrefs");
+  if (op.getNumDpsInputs() != 2 || op.getNumDpsInits() != 1 ||
+      !isMultiplyAdd(*op.getBlock()))
+    return makeError("its body is not a plain signed multiply and add");
+
+  // C is [batch..., m, n], and A is the input that has m.
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  ArrayRef<AffineExpr> result = maps[2].getResults();
+  SmallVector<unsigned> reductions;
+  op.getReductionDims(reductions);
+  if (result.size() < 2 || reductions.size() != 1 ||
+      op.getNumLoops() != result.size() + 1 ||
+      !maps[2].isProjectedPermutation() ||
+      maps[2].isFunctionOfDim(reductions[0]))
+    return makeError("it does not have one M, one N and one K dimension");
+  ArrayRef<AffineExpr> batch = result.drop_back(2);
+  AffineExpr m = result[batch.size()], n = result.back(),
+             k = getAffineDimExpr(reductions[0], op.getContext());
+  int a = llvm::is_contained(maps[0].getResults(), m) ? 0 : 1, b = 1 - a;
+  auto isIndexedBy = [&](int input, AffineExpr row, AffineExpr column) {
+    SmallVector<AffineExpr> expected(batch);
+    llvm::append_values(expected, row, column);
+    return maps[input].getResults() == ArrayRef(expected);
+  };
+
+  LinalgGemm gemm = {{.accumulate = true},
+                     op->getOperand(a),
+                     op->getOperand(b),
+                     op->getOperand(2)};
+  GemmProblem &problem = gemm.problem;
+  problem.transA = isIndexedBy(a, k, m);
+  problem.transB = isIndexedBy(b, n, k);
+  if (!(problem.transA || isIndexedBy(a, m, k)) ||
+      !(problem.transB || isIndexedBy(b, k, n)))
+    return makeError(
+        "an input is broadcast, or its batch dimensions do not come first");
+
+  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
+  auto sizeOf = [&](AffineExpr dimension) {
+    return sizes[cast<AffineDimExpr>(dimension).getPosition()];
+  };
+  for (AffineExpr dimension : batch)
+    if (llvm::MulOverflow(problem.batch, sizeOf(dimension), problem.batch))
+      return makeError("its batch is too large");
+  problem.m = sizeOf(m);
+  problem.n = sizeOf(n);
+  problem.k = sizeOf(k);
+  WT_TRY(problem.aType, elementTypeOf(gemm.a, fp8));
+  WT_TRY(problem.bType, elementTypeOf(gemm.b, fp8));
+  WT_TRY(problem.cType, elementTypeOf(gemm.c, fp8));
+  return gemm;
+}

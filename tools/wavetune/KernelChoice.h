@@ -1,0 +1,38 @@
+// The parameters that `--params` or the database give a problem.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_TOOLS_WAVETUNE_KERNELCHOICE_H
+#define WAVETUNE_TOOLS_WAVETUNE_KERNELCHOICE_H
+
+#include "Output.h"
+
+#include "wavetune/Database/Lookup.h"
+
+namespace wavetune {
+
+class KernelChooser {
+public:
+  /// Reads the target, `--params`, `--db` and `--strict`.
+  static Expected<KernelChooser> open(const Arguments &args);
+
+  /// Returns valid parameters, and sets `params` and `match` in `row`.
+  Expected<GemmParams> choose(const GemmProblem &problem, Row &row) const;
+
+  /// The fields that every result about `problem` has.
+  Row makeRow(const GemmProblem &problem) const;
+
+  Target target;
+
+private:
+  explicit KernelChooser(Target target) : target(std::move(target)) {}
+
+  std::string given;
+  /// Absent with `--params`.
+  std::optional<Database> database;
+  bool strict = false;
+};
+
+} // namespace wavetune
+
+#endif // WAVETUNE_TOOLS_WAVETUNE_KERNELCHOICE_H
