@@ -7,7 +7,7 @@ using enum Architecture;
 using enum ElementType;
 
 // Facts are from AMD's matrix instruction calculator and, for CDNA4, from
-// IREE's IREEGPUAttrs.cpp. Each architecture's rows are together.
+// IREE's IREEGPUAttrs.cpp. Rows are sorted by architecture.
 static const MatrixInstruction instructions[] = {
     {CDNA1, "v_mfma_f32_16x16x4f32", F32, F32, 16, 4, 32, 1, 4},
     {CDNA1, "v_mfma_f32_32x32x2f32", F32, F32, 32, 2, 64, 1, 4},
@@ -94,7 +94,11 @@ ArrayRef<MatrixInstruction> wavetune::allMatrixInstructions() {
 const MatrixInstruction *
 wavetune::findMatrixInstruction(Architecture architecture, ElementType aType,
                                 ElementType bType, int size) {
-  for (const MatrixInstruction &row : instructions)
+  const auto *first =
+      llvm::partition_point(instructions, [&](const MatrixInstruction &row) {
+        return row.architecture < architecture;
+      });
+  for (const MatrixInstruction &row : ArrayRef(first, std::end(instructions)))
     if (row.architecture == architecture && row.aType == aType &&
         row.bType == bType && row.size == size)
       return &row;

@@ -44,7 +44,7 @@ static Expected<GemmParams> fromAttribute(Attribute attribute,
 
 /// Keeps the op's own parameters in `choice`, which holds the database's.
 static LogicalResult keepOwn(GemmChoice &choice, Attribute own,
-                             const PassContext &context) {
+                             PassContext &context) {
   Expected<GemmParams> params =
       fromAttribute(own, choice.gemm.problem, choice.target);
   if (!params)
@@ -67,48 +67,63 @@ static LogicalResult keepOwn(GemmChoice &choice, Attribute own,
   return success();
 }
 
-static LogicalResult choose(linalg::LinalgOp op, const LinalgGemm &gemm,
-                            const Target &target, const PassContext &context,
-                            std::vector<GemmChoice> &choices) {
-  Expected<Found> found = lookup(context.database, target, gemm.problem);
-  if (!found)
-    return emitError(op, found.takeError());
-  GemmChoice &choice = choices.emplace_back(
-      GemmChoice{op, gemm, target, found->params, found->match});
-  if (Attribute own = op->getAttr(paramsAttrName);
+static LogicalResult settle(GemmChoice &choice, const Found &found,
+                            PassContext &context) {
+  if (Attribute own = choice.op->getAttr(paramsAttrName);
       own && !context.options.overrideOwn)
     return keepOwn(choice, own, context);
-  return isMiss(found->match) ? context.reportMiss(op, found->explanation)
-                              : success();
+  if (isMiss(found.match))
+    return context.reportMiss(choice.op, found.explanation);
+  if (!found.explanation.empty())
+    mlir::emitWarning(choice.op.getLoc(), found.explanation);
+  return success();
 }
 
-FailureOr<std::vector<GemmChoice>> wavetune::chooseGemms(
-    ModuleOp module, const LookupOptions &options,
-    function_ref<Error(Operation *, const LinalgGemm &, const Target &)>
-        accept) {
+static Expected<LinalgGemm> recognize(linalg::LinalgOp op, const Target &target,
+                                      AcceptGemm accept) {
+  WT_TRY(LinalgGemm gemm, matchGemm(op, target.fp8()));
+  WT_CHECK(checkSupported(gemm.problem, target));
+  if (accept)
+    WT_CHECK(accept(op, gemm, target));
+  return gemm;
+}
+
+FailureOr<std::vector<GemmChoice>>
+wavetune::chooseGemms(ModuleOp module, const LookupOptions &options,
+                      AcceptGemm accept) {
   FailureOr<PassContext> context = PassContext::create(module, options);
   if (failed(context))
     return failure();
   std::vector<GemmChoice> choices;
   bool ok = true;
-  for (linalg::LinalgOp op : findContractions(module)) {
-    FailureOr<Target> target = context->targetOf(op);
-    if (failed(target))
-      return failure();
-    auto recognize = [&]() -> Expected<LinalgGemm> {
-      WT_TRY(LinalgGemm gemm, matchGemm(op, target->fp8()));
-      WT_CHECK(checkSupported(gemm.problem, *target));
-      if (accept)
-        WT_CHECK(accept(op, gemm, *target));
-      return gemm;
-    };
-    if (Expected<LinalgGemm> gemm = recognize())
-      ok &= succeeded(choose(op, *gemm, *target, *context, choices));
-    else
-      mlir::emitRemark(op.getLoc())
-          << "wavetune leaves this " << op->getName().getStringRef()
-          << " as it is: " << toString(gemm.takeError());
-  }
+  Error damage = context->database.snapshot([&]() -> Error {
+    for (linalg::LinalgOp op : findContractions(module)) {
+      FailureOr<Target> target = context->targetOf(op);
+      if (failed(target)) {
+        ok = false;
+        break;
+      }
+      Expected<LinalgGemm> gemm = recognize(op, *target, accept);
+      Expected<Found> found =
+          gemm ? lookup(context->database, *target, gemm->problem)
+               : gemm.takeError();
+      if (found.errorIsA<DatabaseError>())
+        return found.takeError();
+      if (found)
+        ok &= succeeded(
+            settle(choices.emplace_back(GemmChoice{
+                       op, *gemm, *target, found->params, found->match}),
+                   *found, *context));
+      else
+        mlir::emitRemark(op.getLoc())
+            << "wavetune leaves this " << op->getName().getStringRef()
+            << " as it is: " << toString(found.takeError());
+    }
+    return Error::success();
+  });
+  context->finish();
+  if (damage)
+    return emitError(module, std::move(damage));
   if (!ok)
     return failure();
   return choices;

@@ -22,13 +22,14 @@ struct GemmChoice {
   std::optional<Match> match;
 };
 
+using AcceptGemm = llvm::function_ref<Error(
+    mlir::Operation *, const LinalgGemm &, const Target &)>;
+
 /// Chooses for each GEMM in `module`, and reports misses and the ops that are
 /// left. `accept` may leave a GEMM too, by giving the reason.
 mlir::FailureOr<std::vector<GemmChoice>>
 chooseGemms(mlir::ModuleOp module, const LookupOptions &options,
-            llvm::function_ref<Error(mlir::Operation *, const LinalgGemm &,
-                                     const Target &)>
-                accept = nullptr);
+            AcceptGemm accept = nullptr);
 
 mlir::DictionaryAttr toAttribute(const GemmParams &params,
                                  mlir::MLIRContext *context);

@@ -102,10 +102,22 @@ FailureOr<Target> PassContext::targetOf(Operation *op) const {
   return std::move(*target);
 }
 
+static constexpr int missesWarnedAtOnce = 16;
+
 LogicalResult PassContext::reportMiss(Operation *op,
-                                      const llvm::Twine &message) const {
+                                      const llvm::Twine &message) {
   if (options.strict)
     return mlir::emitError(op->getLoc(), message);
-  mlir::emitWarning(op->getLoc(), message);
+  if (++misses <= missesWarnedAtOnce)
+    mlir::emitWarning(op->getLoc(), message);
+  else
+    laterMisses += "\n  " + message.str();
   return success();
+}
+
+void PassContext::finish() const {
+  if (misses > missesWarnedAtOnce)
+    mlir::emitWarning(ModuleOp(module).getLoc())
+        << misses - missesWarnedAtOnce
+        << " more lookups missed:" << laterMisses;
 }

@@ -27,9 +27,11 @@ public:
   /// else the only one among the module's `gpu.module`s. Reports a failure.
   mlir::FailureOr<Target> targetOf(mlir::Operation *op) const;
 
-  /// Warns at `op`, or with `strict`, reports an error and fails.
+  /// Warns at `op`, or with `strict`, reports an error and fails. Diagnostics
+  /// are slow to print, so warnings past the first few wait for `finish`.
   mlir::LogicalResult reportMiss(mlir::Operation *op,
-                                 const llvm::Twine &message) const;
+                                 const llvm::Twine &message);
+  void finish() const;
 
   LookupOptions options;
   Database database;
@@ -42,6 +44,8 @@ private:
 
   mlir::ModuleOp module;
   std::optional<Target> given;
+  int misses = 0;
+  std::string laterMisses;
 };
 
 /// Reports `error` at `op`, without a dump of the op.

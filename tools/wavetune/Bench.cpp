@@ -5,6 +5,7 @@
 #include "BenchCsv.h"
 #include "Commands.h"
 #include "Inputs.h"
+#include "KernelChoice.h"
 #include "Testbed.h"
 
 #include "wavetune/Database/Lookup.h"
@@ -48,12 +49,7 @@ Error BenchRun::benchOne(const GemmProblem &problem, Row &row) {
   WT_TRY(Found found, lookup(database, testbed.target, problem));
   row["match"] = toString(found.match);
   row["params"] = toString(found.params);
-  if (isMiss(found.match)) {
-    if (strict)
-      return makeError("--strict refuses the match '{0}': {1}",
-                       toString(found.match), found.explanation);
-    reportWarning(toString(found.match) + ": " + found.explanation);
-  }
+  WT_CHECK(reportMatch(found, strict));
   WT_TRY(Timing timing, measure(problem, found.params));
   addTiming(row, problem, timing);
   return Error::success();

@@ -8,6 +8,15 @@
 
 using namespace wavetune;
 
+Error wavetune::reportMatch(const Found &found, bool strict) {
+  if (strict && isMiss(found.match))
+    return makeError("--strict refuses the match '{0}': {1}",
+                     toString(found.match), found.explanation);
+  if (!found.explanation.empty())
+    reportWarning(toString(found.match) + ": " + found.explanation);
+  return Error::success();
+}
+
 Expected<KernelChooser> KernelChooser::open(const Arguments &args) {
   WT_TRY(Target target, readTarget(args));
   KernelChooser chooser(target);
@@ -38,9 +47,6 @@ Expected<GemmParams> KernelChooser::choose(const GemmProblem &problem,
   WT_TRY(Found found, lookup(*database, target, problem));
   row["params"] = toString(found.params);
   row["match"] = toString(found.match);
-  if (isMiss(found.match) && strict)
-    return llvm::createStringError(found.explanation);
-  if (isMiss(found.match))
-    reportWarning(found.explanation);
+  WT_CHECK(reportMatch(found, strict));
   return found.params;
 }

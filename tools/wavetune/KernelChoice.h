@@ -11,6 +11,9 @@
 
 namespace wavetune {
 
+/// Says aloud what a lookup has to explain. With `strict`, a miss is an error.
+Error reportMatch(const Found &found, bool strict);
+
 class KernelChooser {
 public:
   /// Reads the target, `--params`, `--db` and `--strict`.

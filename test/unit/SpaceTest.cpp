@@ -1,0 +1,39 @@
+// What `enumerateSpace` promises, on every target.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Gemm/Space.h"
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+using namespace wavetune;
+using llvm::cantFail;
+
+TEST(Space, IsValidDistinctAndNested) {
+  std::vector<std::string> names = {"host:znver4", "host:haswell",
+                                    "host:x86-64"};
+  for (const Processor &processor : allProcessors())
+    names.push_back(processor.name.str());
+  const GemmProblem problems[] = {
+      {},
+      {.m = 1, .n = 1001, .k = 2048, .transB = true},
+      {.batch = 12, .m = 77, .n = 64, .k = 77, .transA = true},
+      {.m = 65536, .n = 65536, .k = 65536}};
+  for (const std::string &name : names) {
+    Target target = cantFail(Target::parse(name));
+    for (const GemmProblem &problem : problems) {
+      SCOPED_TRACE(name + " " + problem.key());
+      auto quick = cantFail(enumerateSpace(problem, target, SpaceSize::Quick));
+      auto all =
+          cantFail(enumerateSpace(problem, target, SpaceSize::Exhaustive));
+      ASSERT_LE(quick.size(), all.size());
+      EXPECT_EQ(quick.front(), cantFail(heuristicParams(problem, target)));
+      EXPECT_TRUE(std::equal(quick.begin(), quick.end(), all.begin()));
+      EXPECT_EQ(std::set(all.begin(), all.end()).size(), all.size());
+      for (const GemmParams &params : all)
+        ASSERT_EQ(toString(checkValid(problem, params, target)), "");
+    }
+  }
+}
