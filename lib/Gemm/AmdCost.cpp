@@ -20,15 +20,14 @@ constexpr double memoryBytesPerCuCycle = 7;
 constexpr double barrierCycles = 40;
 } // namespace
 
-/// The groups of four SIMDs to plan for. Without a count, it is that of the
-/// largest chip with this processor.
-static int64_t plannedUnits(const Target &target) {
-  int cus = 0;
-  for (const Chip &chip : allChips())
-    if (chip.processor == target.cpuName())
-      cus = std::max(cus, chip.numCu);
+int64_t wavetune::plannedUnits(const Target &target) {
+  int cus = target.numCu().value_or(0);
+  if (!cus)
+    for (const Chip &chip : allChips())
+      if (chip.processor == target.cpuName())
+        cus = std::max(cus, chip.numCu);
   constexpr int midRangeCus = 64;
-  cus = target.numCu().value_or(cus ? cus : midRangeCus);
+  cus = cus ? cus : midRangeCus;
   return target.processor()->isCdna() ? cus : std::max(1, cus / 2);
 }
 

@@ -23,9 +23,9 @@ private:
   void addWaveGrids(AmdParams params);
   void addSteps(AmdParams params);
   void addPipelines(AmdParams params);
-  void addSplits(AmdParams params);
+  void addSplits(const AmdShape &shape);
   void addDetails(const AmdParams &base);
-  bool add(const AmdParams &params);
+  std::optional<AmdShape> add(const AmdParams &params);
 
   const GemmProblem &problem;
   const Target &target;
@@ -38,53 +38,53 @@ private:
 /// The XCDs to order blocks for: the target's, or else the most that a chip
 /// with its processor has. A wrong value costs only speed.
 static int plannedXcds(const Target &target) {
+  if (target.numXcd())
+    return *target.numXcd();
   int most = 1;
   for (const Chip &chip : allChips())
     if (chip.processor == target.cpuName())
       most = std::max(most, chip.numXcd);
-  return target.numXcd().value_or(most);
+  return most;
 }
 
-bool SpaceBuilder::add(const AmdParams &params) {
-  if (!isValid(problem, params, processor, Verdict()))
-    return false;
+std::optional<AmdShape> SpaceBuilder::add(const AmdParams &params) {
+  std::optional<AmdShape> shape =
+      validShape(problem, params, processor, Verdict());
   int64_t family =
       (params.tileM * 1024 + params.tileN) * 64 + params.instruction;
-  candidates.push_back(
-      {params, estimateSeconds(AmdShape(problem, params, processor), target),
-       family});
-  return true;
+  if (shape)
+    candidates.push_back({params, estimateSeconds(*shape, target), family});
+  return shape;
 }
 
-void SpaceBuilder::addSplits(AmdParams params) {
+void SpaceBuilder::addSplits(const AmdShape &shape) {
   // Splitting pays only while there are too few tiles to fill a chip.
-  constexpr int64_t enoughBlocks = 1024;
-  AmdShape shape(problem, params, processor);
-  for (params.splitK = 2; params.splitK <= 64; params.splitK *= all ? 2 : 4)
+  int64_t enoughBlocks = (all ? 4 : 2) * plannedUnits(target);
+  AmdParams params = shape.params;
+  for (params.splitK = 2; params.splitK <= 64; params.splitK *= 2)
     if (shape.tiles() * params.splitK <= enoughBlocks &&
-        2 * int64_t(params.splitK) <= shape.steps)
+        2 * int64_t(params.splitK) <= shape.steps &&
+        (all || 4 * shape.tiles() * params.splitK > enoughBlocks ||
+         4 * int64_t(params.splitK) > shape.steps))
       add(params);
 }
 
 void SpaceBuilder::addPipelines(AmdParams params) {
-  AmdShape shape(problem, params, processor);
   bool cdna4 = processor.architecture == Architecture::CDNA4;
-  bool transposable = cdna4 && shape.instruction && shape.a.bytes == 2 &&
-                      !(shape.a.kContiguous && shape.b.kContiguous);
   for (Schedule schedule :
        {Schedule::Interleave, Schedule::PingPong, Schedule::Compiler}) {
     params.schedule = schedule;
-    for (bool transposeRead : {true, false}) {
-      params.transposeRead = transposeRead;
-      for (auto [buffers, direct] :
-           {std::pair(2, true), std::pair(2, false), std::pair(1, false)}) {
-        params.ldsBuffers = buffers;
-        params.directToLds = direct;
-        if ((direct && !cdna4) || (transposeRead && !transposable) ||
-            !add(params))
-          continue;
-        addSplits(params);
-        if (!all)
+    for (auto [buffers, direct] :
+         {std::pair(2, true), std::pair(2, false), std::pair(1, false)}) {
+      params.ldsBuffers = buffers;
+      params.directToLds = direct;
+      for (bool transposeRead : {true, false}) {
+        params.transposeRead = transposeRead;
+        std::optional<AmdShape> shape =
+            cdna4 || !(direct || transposeRead) ? add(params) : std::nullopt;
+        if (shape)
+          addSplits(*shape);
+        if (shape && !all)
           return;
       }
     }

@@ -68,6 +68,10 @@ static bool hasValidRanges(const AmdParams &params, const Processor &processor,
 
 static bool hasValidTiling(const AmdShape &shape, Verdict verdict) {
   const AmdParams &params = shape.params;
+  if (!shape.instruction && (params.instruction != 0 || isFloat8(shape.a.type)))
+    return verdict.refuse("{0} has no instruction={1} for {2}",
+                          shape.processor->name, params.instruction,
+                          shape.problem.inputTypes());
   for (auto [name, operand] :
        {std::pair("m", &shape.a), std::pair("n", &shape.b)})
     if (operand->fragments == 0)
@@ -191,15 +195,15 @@ static bool fitsResources(const AmdShape &shape, Verdict verdict) {
   return true;
 }
 
-bool wavetune::isValid(const GemmProblem &problem, const AmdParams &params,
-                       const Processor &processor, Verdict verdict) {
+std::optional<AmdShape> wavetune::validShape(const GemmProblem &problem,
+                                             const AmdParams &params,
+                                             const Processor &processor,
+                                             Verdict verdict) {
   if (!hasValidRanges(params, processor, verdict))
-    return false;
+    return std::nullopt;
   AmdShape shape(problem, params, processor);
-  if (!shape.instruction &&
-      (params.instruction != 0 || isFloat8(problem.aType)))
-    return verdict.refuse("{0} has no instruction={1} for {2}", processor.name,
-                          params.instruction, problem.inputTypes());
-  return hasValidTiling(shape, verdict) && hasValidFeatures(shape, verdict) &&
-         fitsResources(shape, verdict) && isAddressable(shape, verdict);
+  if (hasValidTiling(shape, verdict) && hasValidFeatures(shape, verdict) &&
+      fitsResources(shape, verdict) && isAddressable(shape, verdict))
+    return shape;
+  return std::nullopt;
 }

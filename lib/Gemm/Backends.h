@@ -45,8 +45,12 @@ enum class Breadth : uint8_t {
 };
 
 Error checkAmdSupport(const GemmProblem &problem, const Target &target);
-bool isValid(const GemmProblem &problem, const AmdParams &params,
-             const Processor &processor, Verdict verdict);
+std::optional<AmdShape> validShape(const GemmProblem &problem,
+                                   const AmdParams &params,
+                                   const Processor &processor, Verdict verdict);
+/// The groups of four SIMDs to plan for. Without a CU count, it is that of the
+/// largest chip with this processor.
+int64_t plannedUnits(const Target &target);
 double estimateSeconds(const AmdShape &shape, const Target &target);
 std::vector<Ranked> listAmdCandidates(const GemmProblem &problem,
                                       const Target &target, Breadth breadth);

@@ -41,8 +41,9 @@ Error wavetune::checkValid(const GemmProblem &problem, const GemmParams &params,
                      host ? "a host" : "an AMD GPU", target.str());
   std::string reason;
   if (host ? isValid(problem, *host, *target.hostIsa(), Verdict(&reason))
-           : isValid(problem, std::get<AmdParams>(params), *target.processor(),
-                     Verdict(&reason)))
+           : validShape(problem, std::get<AmdParams>(params),
+                        *target.processor(), Verdict(&reason))
+                 .has_value())
     return Error::success();
   return llvm::createStringError(reason);
 }
