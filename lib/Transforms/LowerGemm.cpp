@@ -11,6 +11,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace wavetune {
 #define GEN_PASS_DEF_LOWERGEMM
@@ -70,8 +71,10 @@ public:
 private:
   Value allocate(MemRefType type);
   Value bufferOf(Value operand);
+  void copy(Value from, Value to);
   Value pointerTo(Value buffer);
   void launch(Operation *kernels, const Launch &launch, ValueRange pointers);
+  void multiply(Operation *kernels, SmallVector<Value> buffers);
 
   const GemmChoice &choice;
   ImplicitLocOpBuilder builder;
@@ -79,13 +82,21 @@ private:
 };
 } // namespace
 
+/// Keeps the buffer deallocation pipeline away from what `op` makes or frees.
+static void markManual(Operation *op) {
+  op->setAttr(bufferization::BufferizationDialect::kManualDeallocation,
+              UnitAttr::get(op->getContext()));
+}
+
 Value Replacement::allocate(MemRefType type) {
   if (onHost)
     return memref::AllocOp::create(builder, type,
                                    builder.getI64IntegerAttr(64));
-  return gpu::AllocOp::create(builder, type, Type(), ValueRange(), ValueRange(),
-                              ValueRange())
-      .getMemref();
+  auto alloc = gpu::AllocOp::create(builder, type, Type(), ValueRange(),
+                                    ValueRange(), ValueRange());
+  // The pipeline would free it as if it were the host's memory.
+  markManual(alloc);
+  return alloc.getMemref();
 }
 
 Value Replacement::bufferOf(Value operand) {
@@ -136,41 +147,63 @@ void Replacement::launch(Operation *kernels, const Launch &launch,
       grid, block, Value(), pointers);
 }
 
-void Replacement::emit(Operation *kernels) {
-  const LinalgGemm &gemm = choice.gemm;
-  SmallVector<Value> buffers = {bufferOf(gemm.a), bufferOf(gemm.b),
-                                bufferOf(gemm.c)};
-  // A tensor cannot change, so the sums go to a copy.
-  bool onTensors = buffers[2] != gemm.c;
-  if (onTensors) {
-    Value initial = std::exchange(
-        buffers[2], allocate(cast<MemRefType>(buffers[2].getType())));
-    if (onHost)
-      memref::CopyOp::create(builder, initial, buffers[2]);
-    else
-      gpu::MemcpyOp::create(builder, Type(), ValueRange(), buffers[2], initial);
+void Replacement::copy(Value from, Value to) {
+  if (onHost)
+    memref::CopyOp::create(builder, from, to);
+  else
+    gpu::MemcpyOp::create(builder, Type(), ValueRange(), to, from);
+}
+
+void Replacement::multiply(Operation *kernels, SmallVector<Value> buffers) {
+  GemmPlan plan = planGemm(choice.gemm.problem, choice.params, choice.target);
+  Value workspace;
+  if (plan.workspaceBytes) {
+    workspace =
+        allocate(MemRefType::get(plan.workspaceBytes, builder.getI8Type()));
+    markManual(workspace.getDefiningOp());
+    buffers.push_back(workspace);
   }
-  GemmPlan plan = planGemm(gemm.problem, choice.params, choice.target);
-  if (plan.workspaceBytes)
-    buffers.push_back(
-        allocate(MemRefType::get(plan.workspaceBytes, builder.getI8Type())));
 
   auto pointers = llvm::map_to_vector(
       buffers, [&](Value buffer) { return pointerTo(buffer); });
-  if (!plan.workspaceBytes)
+  if (!workspace)
     pointers.push_back(
         LLVM::ZeroOp::create(builder, pointers.front().getType()));
   for (const Launch &each : plan.launches)
     launch(kernels, each, pointers);
 
-  if (plan.workspaceBytes && onHost)
-    memref::DeallocOp::create(builder, buffers.back());
-  else if (plan.workspaceBytes)
-    gpu::DeallocOp::create(builder, Type(), ValueRange(), buffers.back());
-  if (onTensors)
+  if (workspace && onHost)
+    markManual(memref::DeallocOp::create(builder, workspace));
+  else if (workspace)
+    markManual(
+        gpu::DeallocOp::create(builder, Type(), ValueRange(), workspace));
+}
+
+void Replacement::emit(Operation *kernels) {
+  const LinalgGemm &gemm = choice.gemm;
+  // A tensor cannot change, so the sums go to a copy.
+  auto tensor = dyn_cast<RankedTensorType>(gemm.c.getType());
+  Value sums = tensor ? allocate(MemRefType::get(tensor.getShape(),
+                                                 tensor.getElementType()))
+                      : gemm.c;
+
+  // Later passes see a buffer as used where its address is taken, and not in
+  // the kernel. A region keeps the two together; without it, CSE and hoisting
+  // let an operand be overwritten or freed before the kernel reads it.
+  auto scope = scf::ExecuteRegionOp::create(builder, TypeRange());
+  scope.setNoInline(true);
+  builder.createBlock(&scope.getRegion());
+  if (tensor)
+    copy(bufferOf(gemm.c), sums);
+  multiply(kernels, {bufferOf(gemm.a), bufferOf(gemm.b), sums});
+  scf::YieldOp::create(builder);
+
+  // The result is not writable: a later kernel's read of it folds to a read of
+  // `sums`, which bufferization does not see.
+  builder.setInsertionPointAfter(scope);
+  if (tensor)
     choice.op->replaceAllUsesWith(bufferization::ToTensorOp::create(
-        builder, gemm.c.getType(), buffers[2], /*restrict=*/true,
-        /*writable=*/true));
+        builder, tensor, sums, /*restrict=*/true, /*writable=*/false));
   choice.op->erase();
 }
 
@@ -198,8 +231,8 @@ struct LowerGemmPass : wavetune::impl::LowerGemmBase<LowerGemmPass> {
 
   void getDependentDialects(DialectRegistry &registry) const override {
     registerKernelDialects(registry);
-    registry
-        .insert<bufferization::BufferizationDialect, memref::MemRefDialect>();
+    registry.insert<bufferization::BufferizationDialect, memref::MemRefDialect,
+                    scf::SCFDialect>();
   }
 
   void runOnOperation() override {
