@@ -25,20 +25,27 @@ static Expected<std::unique_ptr<Device>> openDefaultDevice() {
   return device;
 }
 
-Expected<std::unique_ptr<Device>> wavetune::openDevice(StringRef name) {
-  if (name.equals_insensitive("auto"))
-    return openDefaultDevice();
-  if (name.equals_insensitive("host"))
-    return openHostDevice();
-  if (name.equals_insensitive("hip"))
-    return openHipDevice(0);
+Expected<DeviceName> DeviceName::parse(StringRef name) {
+  // In the order of Kind.
+  static constexpr StringRef kinds[] = {"auto", "host", "hip"};
+  for (auto [kind, spelling] : llvm::enumerate(kinds))
+    if (name.equals_insensitive(spelling))
+      return DeviceName{Kind(kind)};
   StringRef number = name;
   if (!number.consume_front_insensitive("hip:"))
-    return unknownName("device", name, {"auto", "host", "hip"});
+    return unknownName("device", name, kinds);
   int index = 0;
   if (number.getAsInteger(10, index) || index < 0)
     return makeError("the device '{0}' needs a GPU's number after the colon, "
                      "as in 'hip:0'",
                      name);
-  return openHipDevice(index);
+  return DeviceName{Hip, index};
+}
+
+Expected<std::unique_ptr<Device>> wavetune::openDevice(StringRef name) {
+  WT_TRY(DeviceName device, DeviceName::parse(name));
+  if (device.kind == DeviceName::Hip)
+    return openHipDevice(device.index);
+  return device.kind == DeviceName::Host ? openHostDevice()
+                                         : openDefaultDevice();
 }

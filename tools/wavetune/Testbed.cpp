@@ -16,18 +16,10 @@ static std::string thisExecutable() {
   return llvm::sys::fs::getMainExecutable("wavetune", &anchor);
 }
 
-/// Tells a mistyped name from a device that fails to open.
-static Error checkDeviceName(StringRef name) {
-  static constexpr StringRef kinds[] = {"auto", "host", "hip"};
-  if (llvm::is_contained(kinds, name.split(':').first.lower()))
-    return Error::success();
-  return unknownName("device", name, kinds);
-}
-
 Expected<std::unique_ptr<Runner>> wavetune::startRunner(const Arguments &args,
                                                         StringRef otherwise) {
   StringRef device = args.value(OPT_device, otherwise);
-  WT_CHECK(asUsageError(checkDeviceName(device)));
+  WT_CHECK(asUsageError(DeviceName::parse(device).takeError()));
   llvm::SmallString<128> path(thisExecutable());
   llvm::sys::path::remove_filename(path);
   llvm::sys::path::append(path, "wavetune-runner");

@@ -58,8 +58,16 @@ public:
   virtual Expected<double> time(llvm::function_ref<Error()> work) = 0;
 };
 
-/// Opens `auto`, `host` or `hip[:N]`. `auto` is the host only where the machine
-/// has no AMD GPU; one that is there but cannot be used is an error.
+/// `auto`, `host` or `hip[:N]`.
+struct DeviceName {
+  static Expected<DeviceName> parse(StringRef name);
+
+  enum Kind : uint8_t { Auto, Host, Hip } kind;
+  int index = 0;
+};
+
+/// Opens a DeviceName. `auto` is the host only where the machine has no AMD
+/// GPU; one that is there but cannot be used is an error.
 Expected<std::unique_ptr<Device>> openDevice(StringRef name);
 
 Expected<std::unique_ptr<Device>> openHostDevice();
