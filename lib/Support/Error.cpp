@@ -12,6 +12,17 @@ Error wavetune::withContext(const llvm::Twine &context, Error error) {
   return makeError("{0}: {1}", context.str(), toString(std::move(error)));
 }
 
+/// The edit distance, except that swapping two neighbours is a single slip.
+static unsigned typingDistance(StringRef meant, std::string typed) {
+  unsigned least = meant.edit_distance_insensitive(typed);
+  for (size_t i = 1; i < typed.size(); ++i) {
+    std::swap(typed[i - 1], typed[i]);
+    least = std::min(least, 1 + meant.edit_distance_insensitive(typed));
+    std::swap(typed[i - 1], typed[i]);
+  }
+  return least;
+}
+
 Error wavetune::unknownName(StringRef what, StringRef name,
                             ArrayRef<StringRef> known) {
   constexpr size_t longestShown = 64;
@@ -23,7 +34,7 @@ Error wavetune::unknownName(StringRef what, StringRef name,
   StringRef nearest;
   unsigned least = std::max<unsigned>(2, shown.size() / 3) + 1;
   for (StringRef candidate : known) {
-    unsigned distance = candidate.edit_distance_insensitive(shown);
+    unsigned distance = typingDistance(candidate, shown);
     if (distance < least) {
       least = distance;
       nearest = candidate;

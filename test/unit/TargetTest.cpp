@@ -77,6 +77,7 @@ TEST(Target, RelationsAreSymmetric) {
 
 TEST(Target, MistakesNameTheirCure) {
   EXPECT_THAT(refusalOf("gxf942"), HasSubstr("did you mean 'gfx942'"));
+  EXPECT_THAT(refusalOf("gfx924"), HasSubstr("did you mean 'gfx942'"));
   EXPECT_THAT(refusalOf("MI355"), HasSubstr("did you mean 'MI355X'"));
   EXPECT_THAT(refusalOf(""), HasSubstr("unknown target"));
   EXPECT_THAT(refusalOf("gfx942:xnak-"), HasSubstr("did you mean 'xnack'"));
