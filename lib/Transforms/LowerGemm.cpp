@@ -72,6 +72,7 @@ private:
   Value allocate(MemRefType type);
   Value bufferOf(Value operand);
   void copy(Value from, Value to);
+  void inRegion(llvm::function_ref<void()> emitBody);
   Value pointerTo(Value buffer);
   void launch(Operation *kernels, const Launch &launch, ValueRange pointers);
   void multiply(Operation *kernels, SmallVector<Value> buffers);
@@ -92,11 +93,9 @@ Value Replacement::allocate(MemRefType type) {
   if (onHost)
     return memref::AllocOp::create(builder, type,
                                    builder.getI64IntegerAttr(64));
-  auto alloc = gpu::AllocOp::create(builder, type, Type(), ValueRange(),
-                                    ValueRange(), ValueRange());
-  // The pipeline would free it as if it were the host's memory.
-  markManual(alloc);
-  return alloc.getMemref();
+  return gpu::AllocOp::create(builder, type, Type(), ValueRange(), ValueRange(),
+                              ValueRange())
+      .getMemref();
 }
 
 Value Replacement::bufferOf(Value operand) {
@@ -154,29 +153,44 @@ void Replacement::copy(Value from, Value to) {
     gpu::MemcpyOp::create(builder, Type(), ValueRange(), to, from);
 }
 
+/// Later passes see a buffer as used where its address is taken, and not in the
+/// kernel. A region keeps the two together; without it, they let the buffer be
+/// overwritten or freed before the kernel runs.
+void Replacement::inRegion(llvm::function_ref<void()> emitBody) {
+  auto region = scf::ExecuteRegionOp::create(builder, TypeRange());
+  region.setNoInline(true);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.createBlock(&region.getRegion());
+  emitBody();
+  scf::YieldOp::create(builder);
+}
+
 void Replacement::multiply(Operation *kernels, SmallVector<Value> buffers) {
   GemmPlan plan = planGemm(choice.gemm.problem, choice.params, choice.target);
   Value workspace;
   if (plan.workspaceBytes) {
     workspace =
         allocate(MemRefType::get(plan.workspaceBytes, builder.getI8Type()));
-    markManual(workspace.getDefiningOp());
     buffers.push_back(workspace);
   }
 
-  auto pointers = llvm::map_to_vector(
-      buffers, [&](Value buffer) { return pointerTo(buffer); });
-  if (!workspace)
-    pointers.push_back(
-        LLVM::ZeroOp::create(builder, pointers.front().getType()));
-  for (const Launch &each : plan.launches)
-    launch(kernels, each, pointers);
+  // The workspace is freed outside this region, and so never before its end.
+  inRegion([&] {
+    auto pointers = llvm::map_to_vector(
+        buffers, [&](Value buffer) { return pointerTo(buffer); });
+    if (!workspace)
+      pointers.push_back(
+          LLVM::ZeroOp::create(builder, pointers.front().getType()));
+    for (const Launch &each : plan.launches)
+      launch(kernels, each, pointers);
+  });
 
-  if (workspace && onHost)
+  if (workspace && onHost) {
+    markManual(workspace.getDefiningOp());
     markManual(memref::DeallocOp::create(builder, workspace));
-  else if (workspace)
-    markManual(
-        gpu::DeallocOp::create(builder, Type(), ValueRange(), workspace));
+  } else if (workspace) {
+    gpu::DeallocOp::create(builder, Type(), ValueRange(), workspace);
+  }
 }
 
 void Replacement::emit(Operation *kernels) {
@@ -187,20 +201,14 @@ void Replacement::emit(Operation *kernels) {
                                                  tensor.getElementType()))
                       : gemm.c;
 
-  // Later passes see a buffer as used where its address is taken, and not in
-  // the kernel. A region keeps the two together; without it, CSE and hoisting
-  // let an operand be overwritten or freed before the kernel reads it.
-  auto scope = scf::ExecuteRegionOp::create(builder, TypeRange());
-  scope.setNoInline(true);
-  builder.createBlock(&scope.getRegion());
-  if (tensor)
-    copy(bufferOf(gemm.c), sums);
-  multiply(kernels, {bufferOf(gemm.a), bufferOf(gemm.b), sums});
-  scf::YieldOp::create(builder);
+  inRegion([&] {
+    if (tensor)
+      copy(bufferOf(gemm.c), sums);
+    multiply(kernels, {bufferOf(gemm.a), bufferOf(gemm.b), sums});
+  });
 
   // The result is not writable: a later kernel's read of it folds to a read of
   // `sums`, which bufferization does not see.
-  builder.setInsertionPointAfter(scope);
   if (tensor)
     choice.op->replaceAllUsesWith(bufferization::ToTensorOp::create(
         builder, tensor, sums, /*restrict=*/true, /*writable=*/false));
