@@ -8,6 +8,7 @@ add_wavetune_library(Codegen
   Backend.cpp
   Builder.cpp
   CodeObject.cpp
+  Disassembly.cpp
   Emitter.cpp
   HostGemm.cpp
   HostVectors.cpp

@@ -29,34 +29,37 @@ static Error readMetadata(const ELF64LEObjectFile &object,
   return makeError("the code object has no AMDGPU metadata");
 }
 
+Expected<StringRef> wavetune::readSymbol(StringRef codeObject,
+                                         StringRef symbol) {
+  WT_TRY(ELF64LEObjectFile object,
+         ELF64LEObjectFile::create({codeObject, "code object"}));
+  for (llvm::object::ELFSymbolRef entry : object.getDynamicSymbolIterators()) {
+    WT_TRY(StringRef name, entry.getName());
+    WT_TRY(auto section, entry.getSection());
+    if (name != symbol || section == object.section_end())
+      continue;
+    WT_TRY(uint64_t address, entry.getAddress());
+    WT_TRY(StringRef contents, section->getContents());
+    return contents.substr(address - section->getAddress(), entry.getSize());
+  }
+  return makeError("the code object has no symbol '{0}'", symbol);
+}
+
 /// The registers that the hardware will set aside for each wave. A limit on
 /// waves per EU raises this, and leaves the metadata's count as it is.
-static Expected<int> allocatedVgprs(const ELF64LEObjectFile &object,
+static Expected<int> allocatedVgprs(StringRef codeObject,
                                     StringRef descriptorName,
                                     const Processor &processor) {
-  for (const auto &symbol : object.symbols()) {
-    WT_TRY(StringRef name, symbol.getName());
-    if (name != descriptorName)
-      continue;
-    WT_TRY(auto section, symbol.getSection());
-    WT_TRY(uint64_t address, symbol.getAddress());
-    if (section == object.section_end())
-      break;
-    WT_TRY(StringRef contents, section->getContents());
-    StringRef descriptor = contents.substr(address - section->getAddress());
-    if (descriptor.size() < sizeof(llvm::amdhsa::kernel_descriptor_t))
-      break;
-    uint32_t resources = llvm::support::endian::read32le(
-        descriptor.data() + llvm::amdhsa::COMPUTE_PGM_RSRC1_OFFSET);
-    int unit = processor.architecture == Architecture::CDNA1 ? 4 : 8;
-    return int((resources &
-                llvm::amdhsa::
-                    COMPUTE_PGM_RSRC1_GRANULATED_WORKITEM_VGPR_COUNT) +
-               1) *
-           unit;
-  }
-  return makeError("the code object has no kernel descriptor '{0}'",
-                   descriptorName);
+  WT_TRY(StringRef descriptor, readSymbol(codeObject, descriptorName));
+  if (descriptor.size() != sizeof(llvm::amdhsa::kernel_descriptor_t))
+    return makeError("'{0}' is not a kernel descriptor", descriptorName);
+  uint32_t resources = llvm::support::endian::read32le(
+      descriptor.data() + llvm::amdhsa::COMPUTE_PGM_RSRC1_OFFSET);
+  int unit = processor.architecture == Architecture::CDNA1 ? 4 : 8;
+  return int((resources &
+              llvm::amdhsa::COMPUTE_PGM_RSRC1_GRANULATED_WORKITEM_VGPR_COUNT) +
+             1) *
+         unit;
 }
 
 Expected<std::vector<KernelFacts>>
@@ -87,7 +90,8 @@ wavetune::readKernelFacts(StringRef codeObject, const Processor &processor) {
                          .ldsBytes = number(".group_segment_fixed_size"),
                          .scratchBytes = number(".private_segment_fixed_size"),
                          .maxBlockSize = number(".max_flat_workgroup_size")};
-    WT_TRY(int allocated, allocatedVgprs(object, text(".symbol"), processor));
+    WT_TRY(int allocated,
+           allocatedVgprs(codeObject, text(".symbol"), processor));
     facts.occupancy =
         std::min({wavesAllowedByVgprs(processor, allocated),
                   wavesAllowedBySgprs(processor, facts.sgprs),

@@ -11,6 +11,7 @@ add_wavetune_library(Gemm
   Params.cpp
   Plan.cpp
   Problem.cpp
+  Sample.cpp
   Space.cpp
   Swizzle.cpp
 

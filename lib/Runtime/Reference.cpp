@@ -240,20 +240,11 @@ private:
                                     : double(int32_t(bits));
   }
 
-  /// Integers wrap around, 8-bit floats saturate, and all floats round.
-  double toOutputType(int64_t exact) const {
-    auto value = double(exact);
-    if (isFloat8(type)) {
-      double most = APFloat::getLargest(semantics(type, fp8)).convertToDouble();
-      value = std::clamp(value, -most, most);
-    }
-    return decode(encode(value, type, fp8), type, fp8);
-  }
-
   /// Returns the element's value before rounding.
   Expected<int64_t> checkElement(int64_t row, int64_t column) const {
     int64_t exact = reference.exactValue(row, column);
-    double expected = toOutputType(exact), value = valueAt(row, column);
+    double expected = roundResult(exact, type, fp8),
+           value = valueAt(row, column);
     if (value == expected)
       return exact;
     std::string place = llvm::formatv("C[{0},{1},{2}]", row / problem.m,

@@ -73,3 +73,12 @@ double wavetune::decode(uint32_t bits, ElementType type, Fp8Kind fp8) {
   return APFloat(semantics(type, fp8), llvm::APInt(width, bits))
       .convertToDouble();
 }
+
+double wavetune::roundResult(int64_t exact, ElementType type, Fp8Kind fp8) {
+  auto value = double(exact);
+  if (isFloat8(type)) {
+    double most = APFloat::getLargest(semantics(type, fp8)).convertToDouble();
+    value = std::clamp(value, -most, most);
+  }
+  return decode(encode(value, type, fp8), type, fp8);
+}

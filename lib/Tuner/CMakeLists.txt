@@ -1,4 +1,5 @@
 add_wavetune_library(Tuner
+  CheckKernel.cpp
   CompilePool.cpp
   GemmBuild.cpp
   GemmTunable.cpp
@@ -6,5 +7,5 @@ add_wavetune_library(Tuner
   Progress.cpp
   TrialLog.cpp
 
-  USES Codegen Database Runtime Search
+  USES Codegen Database Emulator Runtime Search
 )

@@ -27,6 +27,7 @@ enum CommandBit : uint32_t {
   DbImportCommand = 1U << 8,
   DbExportCommand = 1U << 9,
   DbCheckCommand = 1U << 10,
+  VerifyCommand = 1U << 11,
 };
 
 /// `OPT_` and the name of a record in `Options.td`.

@@ -21,6 +21,7 @@ add_executable(wavetune
   Output.cpp
   Testbed.cpp
   Tune.cpp
+  Verify.cpp
 )
 add_dependencies(wavetune WavetuneOptionsIncGen wavetune-runner)
 target_include_directories(wavetune SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -9,6 +9,7 @@ def DeviceCommand : OptionVisibility;
 def TuneCommand : OptionVisibility;
 def BenchCommand : OptionVisibility;
 def CompileCommand : OptionVisibility;
+def VerifyCommand : OptionVisibility;
 def DbListCommand : OptionVisibility;
 def DbLookupCommand : OptionVisibility;
 def DbImportCommand : OptionVisibility;
@@ -37,12 +38,12 @@ def help : Switch<"help", [EveryCommand], "Print this text">;
 def : Flag<["-"], "h">, Visibility<[EveryCommand]>, Alias<help>,
       Flags<[HelpHidden]>;
 def json : Switch<"json",
-  [DeviceCommand, TuneCommand, BenchCommand, CompileCommand, DbListCommand,
+  [DeviceCommand, TuneCommand, BenchCommand, CompileCommand, VerifyCommand, DbListCommand,
    DbLookupCommand, DbImportCommand, DbCheckCommand],
   "Print the results as one JSON array">;
 
 // Problems.
-defvar takeProblems = [TuneCommand, BenchCommand, CompileCommand,
+defvar takeProblems = [TuneCommand, BenchCommand, CompileCommand, VerifyCommand,
                        DbLookupCommand];
 def config_file : ShortValue<"c", "FILE", takeProblems,
   "A file of GEMMs in rocMLIR's format; '-' is standard input">;
@@ -52,7 +53,7 @@ defm data_type : Value<"data-type", "TYPES", takeProblems,
   "The types of a line that has no -t, joined by commas">;
 
 // Targets and devices.
-defvar takeCounts = [CompileCommand, DbListCommand, DbLookupCommand];
+defvar takeCounts = [CompileCommand, VerifyCommand, DbListCommand, DbLookupCommand];
 defvar runKernels = [TuneCommand, BenchCommand];
 defm target : Value<"target", "TARGET", takeCounts#runKernels,
   "Such as gfx942, MI300X, host or host:avx2">;
@@ -67,10 +68,10 @@ defm threads : Value<"threads", "N", runKernels,
 
 // Databases.
 defm db : Value<"db", "FILE",
-  [TuneCommand, BenchCommand, CompileCommand, DbListCommand, DbLookupCommand,
+  [TuneCommand, BenchCommand, CompileCommand, VerifyCommand, DbListCommand, DbLookupCommand,
    DbImportCommand, DbExportCommand, DbCheckCommand],
   "The database; by default $WAVETUNE_DB, then wavetune.db">;
-def strict : Switch<"strict", [BenchCommand, CompileCommand, DbLookupCommand],
+def strict : Switch<"strict", [BenchCommand, CompileCommand, VerifyCommand, DbLookupCommand],
   "Fail on a match that is worse than 'compatible'">;
 defm family : Value<"family", "NAME", [DbListCommand, DbLookupCommand],
   "Whose parameters: wavetune or rocmlir">;
@@ -88,10 +89,14 @@ def retune : Switch<"retune", [TuneCommand],
   "Measure again what is already stored">;
 
 // Compiling.
-defm params : Value<"params", "PARAMS", [CompileCommand],
+defm params : Value<"params", "PARAMS", [CompileCommand, VerifyCommand],
   "Use these parameters, and not the database's">;
 defm emit : Value<"emit", "KIND", [CompileCommand],
   "hsaco (the default; a shared library on a host), asm, llvm or mlir">;
+defm sample : Value<"sample", "N", [VerifyCommand],
+  "Check N random sets of parameters for each problem">;
+defm seed : Value<"seed", "N", [VerifyCommand],
+  "The seed of random choices; 0 by default">;
 
 def output : ShortValue<"o", "PATH", [BenchCommand, CompileCommand,
                                       DbExportCommand],

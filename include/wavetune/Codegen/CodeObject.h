@@ -29,6 +29,13 @@ struct KernelFacts {
 Expected<std::vector<KernelFacts>> readKernelFacts(StringRef codeObject,
                                                    const Processor &processor);
 
+/// The bytes of a function or a kernel descriptor.
+Expected<StringRef> readSymbol(StringRef codeObject, StringRef symbol);
+
+/// The instructions of a function, one on each line.
+Expected<std::string> disassemble(StringRef codeObject, StringRef symbol,
+                                  const Processor &processor);
+
 } // namespace wavetune
 
 #endif // WAVETUNE_CODEGEN_CODEOBJECT_H

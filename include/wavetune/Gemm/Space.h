@@ -37,6 +37,12 @@ Expected<std::vector<GemmParams>> enumerateSpace(const GemmProblem &problem,
                                                  const Target &target,
                                                  SpaceSize size);
 
+/// Up to `count` distinct valid parameters, drawn from the whole space. Half
+/// are then changed at random, so that points outside it get tested too.
+Expected<std::vector<GemmParams>> sampleParams(const GemmProblem &problem,
+                                               const Target &target,
+                                               size_t count, uint64_t seed);
+
 /// The cost model's choice.
 Expected<GemmParams> heuristicParams(const GemmProblem &problem,
                                      const Target &target);

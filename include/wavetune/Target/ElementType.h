@@ -38,6 +38,10 @@ const llvm::fltSemantics &semantics(ElementType type, Fp8Kind fp8);
 uint32_t encode(double value, ElementType type, Fp8Kind fp8);
 double decode(uint32_t bits, ElementType type, Fp8Kind fp8);
 
+/// What a GEMM stores for an exact sum: integers wrap around, 8-bit floats
+/// saturate, and all floats round.
+double roundResult(int64_t exact, ElementType type, Fp8Kind fp8);
+
 } // namespace wavetune
 
 #endif // WAVETUNE_TARGET_ELEMENTTYPE_H

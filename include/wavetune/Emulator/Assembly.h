@@ -1,0 +1,24 @@
+// Checks of a kernel's final instructions, which the emulator does not see.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_EMULATOR_ASSEMBLY_H
+#define WAVETUNE_EMULATOR_ASSEMBLY_H
+
+#include "wavetune/Emulator/Emulator.h"
+
+namespace wavetune {
+
+/// Fails if a store of more than 8 bytes has its data overwritten before the
+/// wait states that the processor needs. `instructions` has one on each line.
+Error checkStoreHazards(StringRef instructions, const Processor &processor);
+
+/// Drops the counts that were made on `emulated` instructions which the back
+/// end has since merged or split, and so changed the rule for.
+BankConflicts holdAgainstOpcodes(BankConflicts conflicts,
+                                 const LdsInstructions &emulated,
+                                 StringRef instructions);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_EMULATOR_ASSEMBLY_H

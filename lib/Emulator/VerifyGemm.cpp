@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Emulator/VerifyGemm.h"
+
+#include "GemmMemory.h"
+#include "wavetune/Gemm/BlockOrder.h"
+#include "wavetune/Gemm/Plan.h"
+
+#include "llvm/ADT/BitVector.h"
+#include "llvm/AsmParser/Parser.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Support/SourceMgr.h"
+
+#include <numeric>
+#include <set>
+
+using namespace wavetune;
+
+namespace {
+/// A rectangle of C, and the block that should compute it.
+struct Tile {
+  uint32_t block;
+  int64_t batch, top, left, rows, columns;
+};
+
+class GemmVerifier {
+public:
+  GemmVerifier(const AmdShape &shape, const Target &target)
+      : shape(shape), problem(shape.problem),
+        plan(planGemm(problem, shape.params, target)),
+        memory(problem, plan.workspaceBytes, target.fp8(), result.faults) {}
+
+  Expected<Verification> run(const llvm::Module &module) &&;
+
+private:
+  int64_t indexOf(const Tile &tile, int64_t row, int64_t column) const {
+    return (tile.batch * problem.m + tile.top + row) * problem.n + tile.left +
+           column;
+  }
+  std::vector<Tile> chooseTiles();
+  Error multiply(Emulator &emulator, const Tile &tile);
+  Error reduce(Emulator &emulator, ArrayRef<Tile> tiles);
+  std::vector<int64_t> exactProducts(const Tile &tile) const;
+  void compare(const Tile &tile);
+
+  const AmdShape &shape;
+  const GemmProblem &problem;
+  GemmPlan plan;
+  Verification result;
+  GemmMemory memory;
+};
+} // namespace
+
+/// Also checks that no two blocks, sampled or not, claim one tile.
+std::vector<Tile> GemmVerifier::chooseTiles() {
+  const AmdParams &params = shape.params;
+  int64_t count = shape.tiles(), perBatch = shape.tilesM * shape.tilesN;
+  // A tile costs its products, and its elements' way through memory.
+  constexpr int64_t affordableWork = 1 << 27;
+  int64_t work = int64_t(params.tileM + 64) * (params.tileN + 64) *
+                 (shape.steps * params.tileK + 64) *
+                 (shape.instruction ? 1 : 4);
+  int64_t affordable = std::max<int64_t>(1, affordableWork / work);
+  std::set<int64_t> sample = {0, count - 1};
+  if (problem.m % params.tileM || problem.n % params.tileN)
+    sample.insert({shape.tilesN - 1, perBatch - shape.tilesN});
+  constexpr int64_t prime = 1'000'000'007;
+  for (int64_t i = 1; i <= std::min(affordable, count); ++i)
+    sample.insert(i * prime % count);
+
+  std::vector<Tile> tiles;
+  llvm::BitVector claimed(count);
+  for (int64_t block = 0; block < count; ++block) {
+    auto [batch, m, n] = tileOfBlock(shape, block);
+    int64_t number = batch * perBatch + m * shape.tilesN + n;
+    if (batch >= problem.batch || m >= shape.tilesM || n >= shape.tilesN ||
+        claimed[number]) {
+      result.faults.add(Fault::WrongResult, "block {0} has no tile of its own",
+                        block);
+      continue;
+    }
+    claimed.set(number);
+    int64_t top = m * params.tileM, left = n * params.tileN;
+    if (sample.count(number))
+      tiles.push_back({uint32_t(block), batch, top, left,
+                       std::min<int64_t>(params.tileM, problem.m - top),
+                       std::min<int64_t>(params.tileN, problem.n - left)});
+  }
+  return tiles;
+}
+
+Error GemmVerifier::multiply(Emulator &emulator, const Tile &tile) {
+  auto &written = memory.written(shape.params.splitK > 1 ? GemmMemory::Workspace
+                                                         : GemmMemory::C);
+  for (int split = 0; split < shape.params.splitK; ++split) {
+    int64_t before = written.size();
+    WT_TRY(BankConflicts conflicts,
+           emulator.runBlock(tile.block, split, GemmMemory::pointers(), memory,
+                             result.faults));
+    if (before == 0)
+      result.conflicts = conflicts;
+    // With the comparison, this shows a write to a tile that is not sampled.
+    if (int64_t count = written.size() - before;
+        count != tile.rows * tile.columns)
+      result.faults.add(Fault::WrongResult,
+                        "block {0} writes {1} elements, but its tile has {2}",
+                        tile.block, count, tile.rows * tile.columns);
+  }
+  return Error::success();
+}
+
+Error GemmVerifier::reduce(Emulator &emulator, ArrayRef<Tile> tiles) {
+  int64_t perBlock = int64_t(AmdShape::reduceThreads) * shape.reduceElements();
+  std::set<int64_t> blocks;
+  for (const Tile &tile : tiles)
+    for (int64_t row = 0; row < tile.rows; ++row)
+      for (int64_t block = indexOf(tile, row, 0) / perBlock;
+           block <= indexOf(tile, row, tile.columns - 1) / perBlock; ++block)
+        blocks.insert(block);
+  for (int64_t block : blocks)
+    if (block < plan.launches.back().grid[0])
+      WT_CHECK(emulator
+                   .runBlock(uint32_t(block), 0, GemmMemory::pointers(), memory,
+                             result.faults)
+                   .takeError());
+  return Error::success();
+}
+
+std::vector<int64_t> GemmVerifier::exactProducts(const Tile &tile) const {
+  constexpr int64_t depth = 64;
+  using Strip = std::vector<std::array<int16_t, depth>>;
+  auto fetch = [&](GemmMemory::Tensor tensor, bool kInnermost, int64_t size,
+                   int64_t first, int64_t count, int64_t firstK) {
+    Strip strip(count);
+    for (int64_t outer = first; outer < first + count; ++outer)
+      for (int64_t k = firstK; k < std::min(firstK + depth, problem.k); ++k)
+        strip[outer - first][k - firstK] = int16_t(GemmMemory::initialValue(
+            tensor,
+            tile.batch * size * problem.k +
+                (kInnermost ? outer * problem.k + k : k * size + outer)));
+    return strip;
+  };
+  std::vector<int64_t> sums(tile.rows * tile.columns);
+  for (int64_t k = 0; k < problem.k; k += depth) {
+    Strip a = fetch(GemmMemory::A, !problem.transA, problem.m, tile.top,
+                    tile.rows, k);
+    Strip b = fetch(GemmMemory::B, problem.transB, problem.n, tile.left,
+                    tile.columns, k);
+    int64_t *sum = sums.data();
+    for (const auto &row : a)
+      for (const auto &column : b)
+        *sum++ += std::inner_product(row.begin(), row.end(), column.begin(), 0);
+  }
+  return sums;
+}
+
+void GemmVerifier::compare(const Tile &tile) {
+  Fp8Kind fp8 = shape.processor->fp8();
+  const auto &written = memory.written(GemmMemory::C);
+  for (auto [i, product] : llvm::enumerate(exactProducts(tile))) {
+    int64_t row = int64_t(i) / tile.columns, column = int64_t(i) % tile.columns,
+            index = indexOf(tile, row, column);
+    double expected = roundResult(
+        product + (problem.accumulate
+                       ? GemmMemory::initialValue(GemmMemory::C, index)
+                       : 0),
+        problem.cType, fp8);
+    auto stored = written.find(index);
+    std::optional<double> value =
+        stored == written.end()
+            ? std::nullopt
+            : std::optional(decode(stored->second, problem.cType, fp8));
+    if (value != expected)
+      return result.faults.add(
+          Fault::WrongResult, "C[{0},{1},{2}] is {3}, and should be {4:f0}",
+          tile.batch, tile.top + row, tile.left + column,
+          value ? llvm::formatv("{0:f0}", *value).str() : "not written",
+          expected);
+  }
+}
+
+Expected<Verification> GemmVerifier::run(const llvm::Module &module) && {
+  SmallVector<std::unique_ptr<Emulator>, 2> emulators;
+  for (const Launch &launch : plan.launches) {
+    const llvm::Function *kernel = module.getFunction(launch.symbol);
+    if (!kernel || kernel->isDeclaration())
+      return makeError("the IR has no kernel '{0}'", launch.symbol);
+    WT_TRY(emulators.emplace_back(),
+           Emulator::create(*kernel, *shape.processor, launch));
+  }
+  std::vector<Tile> tiles = chooseTiles();
+  for (const Tile &tile : tiles)
+    WT_CHECK(multiply(*emulators.front(), tile));
+  if (emulators.size() > 1)
+    WT_CHECK(reduce(*emulators.back(), tiles));
+  for (const Tile &tile : tiles)
+    compare(tile);
+  result.ldsInstructions = emulators.front()->ldsInstructions();
+  result.tilesChecked = int64_t(tiles.size());
+  result.tiles = shape.tiles();
+  return std::move(result);
+}
+
+Expected<Verification> wavetune::verifyGemm(StringRef ir,
+                                            const GemmProblem &problem,
+                                            const AmdParams &params,
+                                            const Target &target) {
+  // Past this, an f32 sum of the inputs might not be exact.
+  constexpr int64_t mostK = 1 << 22;
+  if (problem.k > mostK)
+    return makeError("K is past the emulator's limit of {0}", mostK);
+  llvm::LLVMContext context;
+  llvm::SMDiagnostic diagnostic;
+  std::unique_ptr<llvm::Module> module =
+      llvm::parseAssemblyString(ir, diagnostic, context);
+  if (!module)
+    return makeError("line {0} of the IR: {1}", diagnostic.getLineNo(),
+                     diagnostic.getMessage());
+  std::string complaint;
+  if (llvm::raw_string_ostream os(complaint); llvm::verifyModule(*module, &os))
+    return makeError("the IR is not valid: {0}", StringRef(complaint).trim());
+  AmdShape shape(problem, params, *target.processor());
+  return GemmVerifier(shape, target).run(*module);
+}
