@@ -5,6 +5,7 @@
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace mlir;
 using namespace wavetune;
@@ -44,19 +45,27 @@ Int AmdEmitter::uniform(Int value) {
       emitter.emit<ROCDL::ReadfirstlaneOp>(value.value.getType(), value.value));
 }
 
-Value AmdEmitter::descriptor(Value pointer, Value enabled) {
+Int AmdEmitter::addressOf(Value pointer) {
+  return emitter.wrap(
+             emitter.emit<LLVM::PtrToIntOp>(emitter.getI64Type(), pointer)) &
+         ((int64_t(1) << 48) - 1);
+}
+
+// The words are put together here because llvm.amdgcn.make.buffer.rsrc masks
+// and copies the address anew in each K step.
+Value AmdEmitter::descriptor(Int address, Value enabled) {
   // A format must be named, though raw accesses ignore it. RDNA must also be
   // told to check offsets, and not indices, against the size.
-  constexpr uint32_t format = 7 << 12 | 4 << 15,
-                     checkOffsets = 1 << 24 | 3 << 28;
-  constexpr unsigned bufferAddressSpace = 8;
-  Int size = emitter.wrap(
-      emitter.select(enabled, emitter.i32(bufferBytes), emitter.i32(0)));
-  return emitter.emit<ROCDL::MakeBufferRsrcOp>(
-      LLVM::LLVMPointerType::get(emitter.getContext(), bufferAddressSpace),
-      pointer,
-      /*stride=*/emitter.integer(0, emitter.getI16Type()), size.toI64(),
-      emitter.i32(processor.isCdna() ? format : format | checkOffsets));
+  constexpr int64_t format = 7 << 12 | 4 << 15,
+                    checkOffsets = 1 << 24 | 3 << 28;
+  int64_t flags = (processor.isCdna() ? format : format | checkOffsets) << 32;
+  Value upper = emitter.select(enabled, emitter.i64(flags | bufferBytes),
+                               emitter.i64(flags));
+  return emitter.emit<LLVM::IntToPtrOp>(
+      LLVM::LLVMPointerType::get(emitter.getContext(),
+                                 llvm::AMDGPUAS::BUFFER_RESOURCE),
+      emitter.bitcast(emitter.gather({address, upper}),
+                      emitter.getIntegerType(128)));
 }
 
 Int AmdEmitter::mask(Value valid, Int offset) {
@@ -85,6 +94,11 @@ void AmdEmitter::store(Value raw, Value buffer, Int offset) {
                                            nullptr, nullptr, nullptr);
 }
 
+void AmdEmitter::keepAlive(Value value) {
+  emitter.emit<LLVM::CallIntrinsicOp>(emitter.getStringAttr("llvm.fake.use"),
+                                      ValueRange(value));
+}
+
 void AmdEmitter::barrier() { emitter.emit<amdgpu::LDSBarrierOp>(); }
 
 void AmdEmitter::barrierAfterLoads(int pending) {
@@ -109,6 +123,11 @@ Value AmdEmitter::multiply(const MatrixInstruction &instruction, Value first,
     return emitter.emit<amdgpu::MFMAOp>(size, size, k, /*blocks=*/1u, first,
                                         second, sum);
   return emitter.emit<amdgpu::WMMAOp>(size, size, k, first, second, sum);
+}
+
+Value AmdEmitter::permuteBytes(Value high, Value low, uint32_t selector) {
+  return emitter.callIntrinsic("llvm.amdgcn.perm", emitter.getI32Type(),
+                               {high, low, emitter.i32(selector)});
 }
 
 Type AmdEmitter::typeOf(ElementType type) {

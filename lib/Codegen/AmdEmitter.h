@@ -23,15 +23,20 @@ public:
   /// Moves a value that all lanes agree on to a scalar register.
   Int uniform(Int value);
 
-  /// A buffer that starts at `pointer`. Where `enabled` is false, every access
+  /// The 48 bits of a pointer that a descriptor holds.
+  Int addressOf(Value pointer);
+  /// A buffer that starts at `address`. Where `enabled` is false, every access
   /// to it is masked.
-  Value descriptor(Value pointer, Value enabled = {});
+  Value descriptor(Int address, Value enabled = {});
   /// `offset` if `valid`, and else one that no buffer holds.
   Int mask(Value valid, Int offset);
   /// The integer type, or vector of i32, in which `bytes` bytes travel.
   Type rawType(int bytes);
   Value load(Value buffer, int bytes, Int offset, int64_t scalarOffset = 0);
   void store(Value raw, Value buffer, Int offset);
+
+  /// Keeps the registers of `value` occupied up to here, with no instruction.
+  void keepAlive(Value value);
 
   /// Waits for LDS accesses, and for the other waves.
   void barrier();
@@ -42,6 +47,9 @@ public:
   /// Multiplies two operands, given as raw registers, and adds `sum`.
   Value multiply(const MatrixInstruction &instruction, Value first,
                  Value second, Value sum);
+
+  /// Picks four bytes of `high` and `low`, one for each byte of `selector`.
+  Value permuteBytes(Value high, Value low, uint32_t selector);
 
   Type typeOf(ElementType type);
   /// Converts `count` raw elements of `type` to accumulators, and back.

@@ -64,7 +64,7 @@ void AmdGemmBuilder::makeOperands(ValueRange arguments, Value lds,
     Int first = tile.batch.toI64() * (operand.outerSize * shape.problem.k) +
                 outer.toI64() * operand.outerStride;
     AmdOperand::Source source = {
-        emitter.advance(arguments[index], first * operand.bytes),
+        amd.addressOf(arguments[index]) + first * operand.bytes,
         operand.outerSize - outer, lds,
         index == larger ? 0 : params.ldsBuffers * shapeOf(larger).tileBytes};
     operands.emplace_back(amd, shape, operand, layouts[index], thread, source);
@@ -125,14 +125,14 @@ void AmdGemmBuilder::multiply(const Event &product) {
   Value a = fragmentOf(0, product.slice, product.index),
         b = fragmentOf(1, product.slice, product.other);
   Value &sum = sums[product.index * shape.b.fragments + product.other];
-  int count = shape.instructionsPerProduct();
   if (shape.instruction) {
     int words = shape.instruction->operandElements() * shape.a.bytes / 4;
-    for (int64_t i = 0; i < count; ++i)
-      sum = amd.multiply(*shape.instruction, emitter.slice(b, i * words, words),
-                         emitter.slice(a, i * words, words), sum);
+    int first = product.part * words;
+    sum = amd.multiply(*shape.instruction, emitter.slice(b, first, words),
+                       emitter.slice(a, first, words), sum);
     return;
   }
+  int count = shape.fragmentElements;
   a = amd.widen(a, shape.a.type, count);
   b = amd.widen(b, shape.b.type, count);
   for (int i = 0; i < count; ++i) {
@@ -241,12 +241,10 @@ void AmdGemmBuilder::build(ValueRange arguments, Value lds) {
   fillPipeline(firstStep, steps);
   runSteps(steps);
 
-  Value output = arguments[2];
-  if (params.splitK > 1)
-    output = emitter.advance(
-        arguments[3],
-        split.toI64() * (shape.problem.batch * shape.problem.m *
-                         shape.problem.n * byteSize(shape.storedType())));
+  Int output = amd.addressOf(arguments[params.splitK > 1 ? 3 : 2]);
+  output =
+      output + split.toI64() * (shape.problem.batch * shape.problem.m *
+                                shape.problem.n * byteSize(shape.storedType()));
   storeTile(amd, shape, layouts, tile, output, sums);
 }
 
@@ -271,7 +269,8 @@ Operation *wavetune::buildAmdGemm(Emitter &emitter, const AmdShape &shape,
   if (shape.params.splitK > 1) {
     emitter.setInsertionPointToEnd(module.getBody());
     arguments = amd.beginKernel(plan.launches.back(), 0);
-    reduceSplits(amd, shape, arguments[2], arguments[3]);
+    reduceSplits(amd, shape, amd.addressOf(arguments[2]),
+                 amd.addressOf(arguments[3]));
   }
   return module;
 }

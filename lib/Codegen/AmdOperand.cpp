@@ -102,14 +102,12 @@ void AmdOperand::swap(Addresses &addresses) {
 }
 
 void AmdOperand::seek(Int step) {
-  position = emitter.advance(
-      source.pointer,
-      step.toI64() * (shape.params.tileK * operand.kStride * operand.bytes));
+  position = source.address + step.toI64() * (shape.params.tileK *
+                                              operand.kStride * operand.bytes);
 }
 
 void AmdOperand::advance() {
-  position = emitter.advance(position, shape.params.tileK * operand.kStride *
-                                           operand.bytes);
+  position = position + shape.params.tileK * operand.kStride * operand.bytes;
 }
 
 void AmdOperand::open(Value enabled) {
@@ -122,6 +120,10 @@ void AmdOperand::load(int run, std::optional<Int> kLeft) {
     Int offset =
         kLeft ? amd.mask(isBelow(piece.k, *kLeft), piece.offset) : piece.offset;
     if (!shape.params.directToLds) {
+      // Else LLVM would park an MFMA's sums in these registers between the LDS
+      // write and this load, which would then need an `s_nop`.
+      if (piece.data && shape.instruction && shape.processor->isCdna())
+        amd.keepAlive(piece.data);
       piece.data = amd.load(buffer, operand.pieceElements * operand.bytes,
                             offset + piece.immediate, piece.scalarOffset);
       continue;
@@ -137,33 +139,52 @@ void AmdOperand::load(int run, std::optional<Int> kLeft) {
   }
 }
 
-Value AmdOperand::elementOfRun(int run, int index) {
+/// The integer that holds `elements` elements, among them number `index`.
+Value AmdOperand::partOfRun(int run, int index, int elements) {
   Value data =
       pieces[run * piecesPerRun() + index / operand.pieceElements].data;
-  Type elements = Emitter::vectorOf(operand.pieceElements,
-                                    emitter.getIntegerType(8 * operand.bytes));
-  return emitter.slice(emitter.bitcast(data, elements),
-                       index % operand.pieceElements, 1);
+  Type parts =
+      Emitter::vectorOf(operand.pieceElements / elements,
+                        emitter.getIntegerType(8 * elements * operand.bytes));
+  return emitter.slice(emitter.bitcast(data, parts),
+                       index % operand.pieceElements / elements, 1);
+}
+
+/// Element `index` of as many runs as fill a word.
+Value AmdOperand::transposedWord(int firstRun, int index) {
+  int count = 4 / operand.bytes;
+  int elements = operand.pieceElements < count ? 1 : count;
+  Values parts;
+  for (int i = 0; i < count; ++i)
+    parts.push_back(partOfRun(firstRun + i, index, elements));
+  if (elements == 1)
+    return emitter.bitcast(emitter.gather(parts), emitter.getI32Type());
+  if (count == 4) {
+    uint32_t interleave = index & 2 ? 0x07030602 : 0x05010400;
+    parts = {amd.permuteBytes(parts[1], parts[0], interleave),
+             amd.permuteBytes(parts[3], parts[2], interleave)};
+  }
+  return amd.permuteBytes(parts[1], parts[0],
+                          index & 1 ? 0x07060302 : 0x05040100);
 }
 
 void AmdOperand::write(int index) {
-  Value data;
-  if (!operand.transposedInRegisters && piecesPerRun() == 1) {
-    data = pieces[index].data;
+  Values parts;
+  if (operand.transposedInRegisters) {
+    for (int run = 0; run < operand.runsPerGroup; run += 4 / operand.bytes)
+      parts.push_back(transposedWord(
+          index / operand.runElements * operand.runsPerGroup + run,
+          index % operand.runElements));
+  } else if (piecesPerRun() == 1) {
+    parts = {pieces[index].data};
   } else {
-    Values elements;
-    for (int i = 0; i < operand.writeBytes() / operand.bytes; ++i)
-      elements.push_back(
-          operand.transposedInRegisters
-              ? elementOfRun(
-                    index / operand.runElements * operand.runsPerGroup + i,
-                    index % operand.runElements)
-              : elementOfRun(index, i));
-    data = emitter.bitcast(emitter.gather(elements),
-                           amd.rawType(operand.writeBytes()));
+    int elements = std::min(operand.pieceElements, 4 / operand.bytes);
+    for (int i = 0; i < operand.runElements; i += elements)
+      parts.push_back(partOfRun(index, i, elements));
   }
   emitter.emit<LLVM::StoreOp>(
-      data, ldsPointer(writeAddresses, layout.loadThread, layout.write(index)),
+      emitter.bitcast(emitter.gather(parts), amd.rawType(operand.writeBytes())),
+      ldsPointer(writeAddresses, layout.loadThread, layout.write(index)),
       operand.writeBytes());
 }
 
@@ -199,7 +220,7 @@ Value AmdOperand::read(int slice, int fragment) {
 }
 
 void AmdOperand::collectState(SmallVector<Value *> &state) {
-  state.push_back(&position);
+  state.push_back(&position.value);
   if (!shape.params.directToLds)
     for (Piece &piece : pieces)
       state.push_back(&piece.data);

@@ -17,7 +17,7 @@ public:
   /// Where a block finds the operand.
   struct Source {
     /// The first element of its tile, at k = 0.
-    Value pointer;
+    Int address;
     /// How many outer indices are left from there on.
     Int outerLeft;
     /// The start of LDS, and the offset of the operand's buffers in it.
@@ -67,7 +67,8 @@ private:
   Value ldsPointer(Addresses &addresses, const BitMap &threadToPlace,
                    uint32_t place);
   void swap(Addresses &addresses);
-  Value elementOfRun(int run, int index);
+  Value partOfRun(int run, int index, int elements);
+  Value transposedWord(int firstRun, int index);
   int piecesPerRun() const {
     return operand.runElements / operand.pieceElements;
   }
@@ -78,7 +79,7 @@ private:
   const OperandShape &operand;
   const OperandLayout &layout;
   Source source;
-  Value position;
+  Int position;
   Value buffer;
   std::vector<Piece> pieces;
   Addresses writeAddresses;

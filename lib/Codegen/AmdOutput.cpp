@@ -35,7 +35,7 @@ static void storeChunks(AmdEmitter &amd, Value buffer, ArrayRef<Chunk> chunks,
 
 void wavetune::storeTile(AmdEmitter &amd, const AmdShape &shape,
                          const std::array<OperandLayout, 2> &layouts,
-                         const TileIndex<Int> &tile, Value output,
+                         const TileIndex<Int> &tile, Int output,
                          ArrayRef<Value> sums) {
   Emitter &emitter = amd.emitter;
   const GemmProblem &problem = shape.problem;
@@ -45,7 +45,7 @@ void wavetune::storeTile(AmdEmitter &amd, const AmdShape &shape,
   Int top = tile.m * shape.params.tileM, left = tile.n * shape.params.tileN;
   Int first =
       (tile.batch.toI64() * problem.m + top.toI64()) * problem.n + left.toI64();
-  Value buffer = amd.descriptor(emitter.advance(output, first * bytes));
+  Value buffer = amd.descriptor(output + first * bytes);
   Int thread = amd.threadId();
   Int threadRow = thread.mapBits(a.resultThread),
       threadColumn = thread.mapBits(b.resultThread);
@@ -97,8 +97,8 @@ void wavetune::storeTile(AmdEmitter &amd, const AmdShape &shape,
     flush();
 }
 
-void wavetune::reduceSplits(AmdEmitter &amd, const AmdShape &shape, Value c,
-                            Value workspace) {
+void wavetune::reduceSplits(AmdEmitter &amd, const AmdShape &shape, Int c,
+                            Int workspace) {
   Emitter &emitter = amd.emitter;
   const GemmProblem &problem = shape.problem;
   int64_t total = problem.batch * problem.m * problem.n;
@@ -116,9 +116,9 @@ void wavetune::reduceSplits(AmdEmitter &amd, const AmdShape &shape, Value c,
   emitter.loop(
       emitter.i32(0), emitter.i32(splits), inFlight, sum, [&](Int split) {
         for (int i = 0; i < inFlight; ++i) {
-          Value buffer = amd.descriptor(emitter.advance(
-              workspace, ((split + i).toI64() * total + first.toI64()) *
-                             byteSize(partial)));
+          Value buffer = amd.descriptor(
+              workspace + ((split + i).toI64() * total + first.toI64()) *
+                              byteSize(partial));
           sum[0] = amd.add(
               sum[0],
               amd.widen(amd.load(buffer, count * byteSize(partial), offset),
@@ -129,8 +129,6 @@ void wavetune::reduceSplits(AmdEmitter &amd, const AmdShape &shape, Value c,
   Chunk chunk = {amd.mask(valid, own * byteSize(problem.cType))};
   for (int i = 0; i < count; ++i)
     chunk.sums.push_back(emitter.slice(sum[0], i, 1));
-  storeChunks(amd,
-              amd.descriptor(
-                  emitter.advance(c, first.toI64() * byteSize(problem.cType))),
+  storeChunks(amd, amd.descriptor(c + first.toI64() * byteSize(problem.cType)),
               chunk, problem.cType, problem.accumulate);
 }

@@ -15,11 +15,10 @@ namespace wavetune {
 /// `sums` has a value for each fragment of A times each fragment of B.
 void storeTile(AmdEmitter &amd, const AmdShape &shape,
                const std::array<OperandLayout, 2> &layouts,
-               const TileIndex<Int> &tile, Value output, ArrayRef<Value> sums);
+               const TileIndex<Int> &tile, Int output, ArrayRef<Value> sums);
 
 /// The body of the kernel that adds up the splits, always in the same order.
-void reduceSplits(AmdEmitter &amd, const AmdShape &shape, Value c,
-                  Value workspace);
+void reduceSplits(AmdEmitter &amd, const AmdShape &shape, Int c, Int workspace);
 
 } // namespace wavetune
 

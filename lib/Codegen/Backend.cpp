@@ -2,6 +2,7 @@
 
 #include "Backend.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -37,6 +38,16 @@ Expected<Backend> Backend::create(const Target &target) {
           target.llvmFeatures(), options, llvm::Reloc::PIC_)));
 }
 
+static void setProcessor(llvm::Function &kernel,
+                         const llvm::TargetMachine &machine) {
+  // LDS accesses are not paired up, as no bank rule is published for the pairs.
+  SmallVector<StringRef> features = {"-load-store-opt"};
+  machine.getTargetFeatureString().split(features, ',', -1,
+                                         /*KeepEmpty=*/false);
+  kernel.addFnAttr("target-cpu", machine.getTargetCPU());
+  kernel.addFnAttr("target-features", llvm::join(features, ","));
+}
+
 Error Backend::optimize(llvm::Module &module) const {
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());
@@ -48,7 +59,7 @@ Error Backend::optimize(llvm::Module &module) const {
                          500);
     for (llvm::Function &function : module)
       if (!function.isDeclaration())
-        function.addFnAttr("target-cpu", machine->getTargetCPU());
+        setProcessor(function, *machine);
     pipeline = "function(early-cse,loop(loop-rotate),simplifycfg,adce),amdgpu-"
                "attributor";
   }

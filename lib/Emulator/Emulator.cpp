@@ -57,14 +57,14 @@ Expected<Slot> WaveEmulator::allocate(llvm::Type *type) {
   Slot slot = {initialRegisters.size(), 1, 0, type->getScalarType()};
   if (auto *vector = llvm::dyn_cast<llvm::FixedVectorType>(type))
     slot.elements = int(vector->getNumElements());
-  if (type->isPointerTy() &&
-      type->getPointerAddressSpace() == llvm::AMDGPUAS::BUFFER_RESOURCE)
+  if (type->isIntOrPtrTy() && layout.getTypeSizeInBits(type) == 128)
     slot.elements = 2;
   constexpr int mostElements = 256;
   if (type->isSingleValueType())
     slot.width =
         int(layout.getTypeSizeInBits(type).getKnownMinValue() / slot.elements);
-  if (slot.width == 0 || slot.width > 64 || slot.elements > mostElements)
+  if (!llvm::is_contained({1, 8, 16, 32, 64}, slot.width) ||
+      slot.elements > mostElements)
     return makeError("the emulator does not know a type in '{0}'",
                      kernel.getName());
   initialRegisters.resize(slot.first + size_t(slot.elements) * lanes);

@@ -5,8 +5,8 @@
 using namespace wavetune;
 
 static const StringRef tensorNames[] = {"A", "B", "C", "the workspace"};
-/// Each tensor starts in the middle of a region that is wider than any tensor.
-static constexpr int regionBits = 48;
+/// Each tensor starts 4 GB into a quarter of the 48-bit address space.
+static constexpr int regionBits = 46;
 static constexpr int largestValue = 3;
 
 GemmMemory::GemmMemory(const GemmProblem &problem, int64_t workspaceBytes,
@@ -26,7 +26,7 @@ std::array<uint64_t, 4> GemmMemory::pointers() {
   std::array<uint64_t, 4> addresses;
   // Just below a multiple of 4 GB, so that a lost carry shows.
   for (auto [tensor, address] : llvm::enumerate(addresses))
-    address = (tensor << regionBits) + (uint64_t(1) << (regionBits - 1)) - 16;
+    address = (tensor << regionBits) + (uint64_t(1) << 32) - 16;
   return addresses;
 }
 

@@ -25,8 +25,15 @@ struct BufferAddress {
                    Access access) const {
     size_t width = data.size() / wave.lanes;
     uint64_t base = wave.uniform(descriptor, 0),
-             size = wave.uniform(descriptor, 1),
+             upper = wave.uniform(descriptor, 1),
              shift = wave.uniform(scalarOffset);
+    uint64_t size = llvm::Lo_32(upper), flags = llvm::Hi_32(upper);
+    // With a stride, or without these flags, the bound means something else.
+    // The kernels in wave32 are RDNA's.
+    constexpr uint64_t formatBits = 0x7f000, checksOffsets = 3 << 28;
+    if (base >> 48 || !(flags & formatBits) ||
+        (wave.lanes == 32 && (flags & checksOffsets) != checksOffsets))
+      wave.failure = "a descriptor is not that of a raw buffer";
     for (auto [lane, own] : llvm::enumerate(wave.lanesOf(offset))) {
       // Chips differ in whether the scalar offset counts towards the bound, so
       // only an access that ends the same way under both rules is sound.
@@ -63,21 +70,6 @@ static int64_t constantOperand(const Decoding &d, unsigned index) {
   const auto *constant =
       llvm::dyn_cast<llvm::ConstantInt>(d.instruction.getOperand(index));
   return constant ? int64_t(constant->getZExtValue()) : -1;
-}
-
-static Expected<Step> decodeDescriptor(const Decoding &d) {
-  // With a stride, or without these flags, the bound means something else.
-  constexpr int64_t formatBits = 0x7f000, checksOffsets = 3 << 28;
-  int64_t flags = constantOperand(d, 3);
-  if (constantOperand(d, 1) != 0 || flags < 0 || !(flags & formatBits) ||
-      (!d.processor.isCdna() && (flags & checksOffsets) != checksOffsets))
-    return d.unsupported();
-  return [result = d.result, base = d.operands[0],
-          size = d.operands[2]](Wave &wave) {
-    llvm::copy(wave.lanesOf(base), wave.lanesOf(result, 0).begin());
-    llvm::transform(wave.lanesOf(size), wave.lanesOf(result, 1).begin(),
-                    llvm::Lo_32);
-  };
 }
 
 static Expected<Step> decodeDirectLoad(const Decoding &d) {
@@ -174,8 +166,18 @@ Expected<Step> wavetune::decodeCall(const Decoding &d) {
     return [=, from = operands[0]](Wave &wave) {
       llvm::fill(wave.lanesOf(result), wave.lanesOf(from).front());
     };
-  case Intrinsic::amdgcn_make_buffer_rsrc:
-    return decodeDescriptor(d);
+  case Intrinsic::amdgcn_perm:
+    if (int64_t selector = constantOperand(d, 2);
+        selector & ~int64_t(0x07070707))
+      break;
+    return elementwise<3>(
+        d, [](uint64_t high, uint64_t low, uint64_t selector) {
+          uint64_t word = 0;
+          for (int shift = 0; shift < 32; shift += 8)
+            word |= ((high << 32 | low) >> 8 * (selector >> shift & 7) & 0xff)
+                    << shift;
+          return word;
+        });
   case Intrinsic::amdgcn_raw_ptr_buffer_load:
     return [=, from = BufferAddress{operands[0], operands[1], operands[2]}](
                Wave &wave) {
@@ -206,6 +208,7 @@ Expected<Step> wavetune::decodeCall(const Decoding &d) {
       break;
     return arriveAtBarrier;
   case Intrinsic::amdgcn_s_barrier_wait:
+  case Intrinsic::fake_use:
   case Intrinsic::amdgcn_s_setprio:
   case Intrinsic::amdgcn_sched_barrier:
   case Intrinsic::amdgcn_sched_group_barrier:

@@ -16,66 +16,90 @@ static std::string essenceOf(StringRef name, StringRef prefix) {
   std::string essence;
   llvm::copy_if(name.substr(prefix.size()), std::back_inserter(essence),
                 llvm::isAlnum);
-  if (size_t scale = essence.find("scale"); scale != std::string::npos)
-    essence.erase(scale, StringRef("scale").size());
+  for (StringRef variant : {"scale", "1k"})
+    if (size_t at = essence.find(variant); at != std::string::npos)
+      essence.erase(at, variant.size());
   return essence;
 }
 
-/// Reads A or B as `size` rows of `k` numbers.
-static std::vector<float> gatherOperand(Wave &wave,
-                                        const MatrixInstruction &row,
-                                        const Slot &slot, ElementType type,
-                                        Fp8Kind fp8) {
+namespace {
+class MatrixStep {
+public:
+  MatrixStep(const MatrixInstruction &row, ArrayRef<Slot> operands,
+             const Slot &result, Fp8Kind fp8);
+  void operator()(Wave &wave) const;
+
+private:
+  /// A or B, as `k` rows of `size` numbers.
+  using Operand = std::array<float, 2048>;
+  void gather(Wave &wave, const Slot &slot, ElementType type,
+              Operand &matrix) const;
+
+  const MatrixInstruction &row;
+  SmallVector<Slot, 3> operands;
+  Slot result;
+  Fp8Kind fp8;
+  /// Where each element of each lane lies in its matrix.
+  std::vector<uint16_t> operandPlaces, resultPlaces;
+};
+} // namespace
+
+MatrixStep::MatrixStep(const MatrixInstruction &row, ArrayRef<Slot> operands,
+                       const Slot &result, Fp8Kind fp8)
+    : row(row), operands(operands), result(result), fp8(fp8) {
+  for (int lane = 0; lane < row.size * row.operandGroups(); ++lane)
+    for (int element = 0; element < row.operandElements(); ++element)
+      operandPlaces.push_back(row.operandK(lane, element) * row.size +
+                              lane % row.size);
+  for (int element = 0; element < row.resultElements(); ++element)
+    for (int lane = 0; lane < row.waveSize(); ++lane)
+      resultPlaces.push_back(row.resultRow(lane, element) * row.size +
+                             lane % row.size);
+}
+
+void MatrixStep::gather(Wave &wave, const Slot &slot, ElementType type,
+                        Operand &matrix) const {
   std::vector<uint8_t> bytes = wave.toBytes(slot);
-  int width = byteSize(type), count = row.operandElements();
-  size_t distinct = size_t(row.size) * row.operandGroups() * count * width;
-  if (!std::equal(bytes.begin() + ptrdiff_t(distinct), bytes.end(),
-                  bytes.begin()))
+  size_t width = byteSize(type);
+  if (!std::equal(bytes.begin() + ptrdiff_t(operandPlaces.size() * width),
+                  bytes.end(), bytes.begin()))
     wave.faults->add(Fault::WrongResult,
                      "the halves of wave {0} give {1} different operands",
                      wave.index, row.name);
-
-  std::vector<float> matrix(size_t(row.size) * row.k);
-  for (int lane = 0; lane < row.size * row.operandGroups(); ++lane) {
-    for (int element = 0; element < count; ++element) {
-      uint32_t bits = 0;
-      std::memcpy(&bits, &bytes[size_t(lane * count + element) * width], width);
-      matrix[row.operandK(lane, element) * row.size + lane % row.size] =
-          toFloat(bits, type, fp8);
-    }
+  const float *values = width < 4 ? valuesOf(type, fp8).data() : nullptr;
+  const uint8_t *next = bytes.data();
+  for (uint16_t place : operandPlaces) {
+    matrix[place] =
+        width == 4
+            ? llvm::bit_cast<float>(llvm::support::endian::read32le(next))
+            : values[width == 2 ? llvm::support::endian::read16le(next)
+                                : *next];
+    next += width;
   }
-  return matrix;
 }
 
-static Step multiply(const MatrixInstruction &row, ArrayRef<Slot> operands,
-                     const Slot &result, Fp8Kind fp8) {
-  return [=, &row, aSlot = operands[0], bSlot = operands[1],
-          cSlot = operands[2]](Wave &wave) {
-    std::vector<float> a = gatherOperand(wave, row, aSlot, row.aType, fp8),
-                       b = gatherOperand(wave, row, bSlot, row.bType, fp8);
-    // One instruction's sum of 8-bit integers is exact in a float.
-    constexpr size_t run = 16;
-    size_t size = row.size;
-    std::vector<float> d(size * size);
-    for (size_t first = 0; first < d.size(); first += run) {
+void MatrixStep::operator()(Wave &wave) const {
+  Operand a, b, d;
+  gather(wave, operands[0], row.aType, a);
+  gather(wave, operands[1], row.bType, b);
+  // One instruction's sum of 8-bit integers is exact in a float.
+  constexpr size_t run = 16;
+  size_t size = row.size;
+  for (size_t i = 0; i < size; ++i) {
+    for (size_t first = 0; first < size; first += run) {
       std::array<float, run> sums = {};
       for (size_t k = 0; k < size_t(row.k); ++k)
         for (size_t j = 0; j < run; ++j)
-          sums[j] +=
-              a[k * size + first / size] * b[k * size + first % size + j];
-      llvm::copy(sums, &d[first]);
+          sums[j] += a[k * size + i] * b[k * size + first + j];
+      llvm::copy(sums, &d[i * size + first]);
     }
-    for (int element = 0; element < result.elements; ++element) {
-      for (int lane = 0; lane < wave.lanes; ++lane) {
-        float product = d[row.resultRow(lane, element) * size + lane % size];
-        auto addend = uint32_t(wave.lanesOf(cSlot, element)[lane]);
-        wave.lanesOf(result, element)[lane] =
-            isInteger(row.aType) ? addend + uint32_t(int32_t(product))
-                                 : llvm::bit_cast<uint32_t>(
-                                       llvm::bit_cast<float>(addend) + product);
-      }
-    }
-  };
+  }
+  bool integers = isInteger(row.aType);
+  for (auto [word, addend, place] : llvm::zip_first(
+           wave.wordsOf(result), wave.wordsOf(operands[2]), resultPlaces))
+    word = integers ? uint32_t(addend + int64_t(d[place]))
+                    : llvm::bit_cast<uint32_t>(
+                          llvm::bit_cast<float>(uint32_t(addend)) + d[place]);
 }
 
 Expected<Step> wavetune::decodeMatrixCall(const Decoding &d, StringRef name) {
@@ -106,7 +130,7 @@ Expected<Step> wavetune::decodeMatrixCall(const Decoding &d, StringRef name) {
         matrices[0].bytes() == row.operandElements() * byteSize(row.aType) &&
         matrices[1].bytes() == matrices[0].bytes() &&
         d.result.elements == row.resultElements())
-      return multiply(row, matrices, d.result, d.processor.fp8());
+      return MatrixStep(row, matrices, d.result, d.processor.fp8());
   }
   return d.unsupported();
 }

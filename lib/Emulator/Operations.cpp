@@ -41,6 +41,8 @@ static Expected<Step> decodeArithmetic(const Decoding &d) {
   case Instruction::Trunc:
   case Instruction::ZExt:
   case Instruction::Freeze:
+  case Instruction::PtrToInt:
+  case Instruction::IntToPtr:
     return elementwise<1>(d, std::identity());
   case Instruction::SExt:
     return elementwise<1>(d, sign);

@@ -12,27 +12,44 @@ uint64_t Wave::uniform(const Slot &slot, int element) {
   return lanesOf(slot, element).front();
 }
 
+/// Calls `visit` with an integer as wide as an element of `slot`.
+template <typename Visitor>
+static void withElementType(const Slot &slot, Visitor visit) {
+  switch (slot.width) {
+  case 8:
+    return visit(uint8_t());
+  case 16:
+    return visit(uint16_t());
+  case 32:
+    return visit(uint32_t());
+  default:
+    return visit(uint64_t());
+  }
+}
+
 std::vector<uint8_t> Wave::toBytes(const Slot &slot) {
-  size_t width = slot.width / 8;
   std::vector<uint8_t> bytes(size_t(lanes) * slot.bytes());
-  for (int element = 0; element < slot.elements; ++element)
-    for (auto [lane, word] : llvm::enumerate(lanesOf(slot, element)))
-      for (size_t i = 0; i < width; ++i)
-        bytes[(lane * slot.elements + element) * width + i] =
-            uint8_t(word >> 8 * i);
+  withElementType(slot, [&, words = wordsOf(slot).data(),
+                         to = bytes.data()]<typename T>(T) {
+    for (int element = 0, elements = slot.elements, count = lanes;
+         element < elements; ++element)
+      for (int lane = 0; lane < count; ++lane)
+        llvm::support::endian::write(
+            to + sizeof(T) * (lane * elements + element),
+            T(words[element * count + lane]), llvm::endianness::little);
+  });
   return bytes;
 }
 
 void Wave::fromBytes(const Slot &slot, ArrayRef<uint8_t> bytes) {
-  size_t width = slot.width / 8;
-  for (int element = 0; element < slot.elements; ++element) {
-    for (auto [lane, word] : llvm::enumerate(lanesOf(slot, element))) {
-      word = 0;
-      for (size_t i = 0; i < width; ++i)
-        word |= uint64_t(bytes[(lane * slot.elements + element) * width + i])
-                << 8 * i;
-    }
-  }
+  withElementType(slot, [&, words = wordsOf(slot).data()]<typename T>(T) {
+    for (int element = 0, elements = slot.elements, count = lanes;
+         element < elements; ++element)
+      for (int lane = 0; lane < count; ++lane)
+        words[element * count + lane] = llvm::support::endian::read<T>(
+            &bytes[sizeof(T) * (lane * elements + element)],
+            llvm::endianness::little);
+  });
 }
 
 Error Decoding::unsupported() const {
@@ -41,9 +58,7 @@ Error Decoding::unsupported() const {
   return makeError("the emulator does not know '{0}'", StringRef(text).trim());
 }
 
-float wavetune::toFloat(uint64_t bits, ElementType type, Fp8Kind fp8) {
-  if (byteSize(type) == 4)
-    return float(decode(uint32_t(bits), type, fp8));
+ArrayRef<float> wavetune::valuesOf(ElementType type, Fp8Kind fp8) {
   struct Table {
     std::once_flag filled;
     std::vector<float> values;
@@ -54,7 +69,12 @@ float wavetune::toFloat(uint64_t bits, ElementType type, Fp8Kind fp8) {
     for (uint32_t i = 0; i < 1u << 8 * byteSize(type); ++i)
       table.values.push_back(float(decode(i, type, fp8)));
   });
-  return table.values[bits];
+  return table.values;
+}
+
+float wavetune::toFloat(uint64_t bits, ElementType type, Fp8Kind fp8) {
+  return type == ElementType::F32 ? llvm::bit_cast<float>(uint32_t(bits))
+                                  : valuesOf(type, fp8)[bits];
 }
 
 std::optional<ElementType> wavetune::floatTypeOf(const Slot &slot) {

@@ -14,7 +14,7 @@
 namespace wavetune {
 
 /// Where an LLVM value lives. Each element of each lane is one 64-bit word that
-/// holds its bits. A buffer descriptor has two elements: its base and its size.
+/// holds its bits. A buffer descriptor has two elements.
 struct Slot {
   size_t first = 0;
   int elements = 0;
@@ -72,7 +72,8 @@ Expected<Step> decodeOperation(const Decoding &decoding);
 Expected<Step> decodeCall(const Decoding &decoding);
 Expected<Step> decodeMatrixCall(const Decoding &decoding, StringRef name);
 
-/// `decode`, by table.
+/// The value of each bit pattern of a type of one or two bytes.
+ArrayRef<float> valuesOf(ElementType type, Fp8Kind fp8);
 float toFloat(uint64_t bits, ElementType type, Fp8Kind fp8);
 /// The type of a slot of floats.
 std::optional<ElementType> floatTypeOf(const Slot &slot);

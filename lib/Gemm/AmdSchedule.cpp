@@ -7,12 +7,14 @@
 using namespace wavetune;
 
 namespace {
-/// Where the phases of an interleaved step lie, counted in products.
+/// Where the phases of an interleaved step lie, counted in product events.
 struct Windows {
   explicit Windows(const AmdShape &shape);
 
   /// How long before its first use a fragment is read.
   int lookahead;
+  /// How many fragments are read together, to share one wait.
+  int batch;
   /// LDS is written from `writesBegin` up to the barrier at `writesEnd`.
   int writesBegin;
   int writesEnd;
@@ -25,16 +27,28 @@ static int residentFragments(const AmdShape &shape) {
   return std::min(shape.a.fragments, shape.b.fragments);
 }
 
+/// A matrix instruction is an event, and so is a product's whole run of FMAs.
+static int eventsPerProduct(const AmdShape &shape) {
+  return shape.instruction ? shape.instructionsPerProduct() : 1;
+}
+
 Windows::Windows(const AmdShape &shape) {
+  // RDNA runs enough waves to hide LDS latency, and has no registers to spare.
   constexpr int ldsLatency = 64;
-  int products = shape.products();
+  bool readsEarly = shape.processor->isCdna() && shape.instruction;
+  int parts = eventsPerProduct(shape);
   lookahead =
-      std::min({int(llvm::divideCeil(ldsLatency, shape.cyclesPerProduct())), 4,
-                products / 2});
-  writesEnd = products - lookahead;
+      parts *
+      std::min(readsEarly
+                   ? int(llvm::divideCeil(ldsLatency, shape.cyclesPerProduct()))
+                   : 1,
+               shape.products() / 2);
+  batch = !readsEarly ? 1 : shape.accumulators() <= 32 ? 3 : 2;
+  writesEnd = parts * shape.products() - lookahead;
   // A single buffer is written while the last products run from registers.
-  int length = std::min(shape.a.writes() + shape.b.writes(),
-                        2 * residentFragments(shape));
+  int length = std::min(
+      shape.a.writes() + shape.b.writes() + shape.a.runs() + shape.b.runs(),
+      (readsEarly ? 3 : 1) * parts * residentFragments(shape));
   writesBegin =
       shape.params.ldsBuffers == 1 ? std::max(0, writesEnd - length) : 0;
 }
@@ -43,14 +57,17 @@ int wavetune::liveFragments(const AmdShape &shape) {
   if (shape.params.schedule == Schedule::PingPong)
     return shape.a.fragments + shape.b.fragments;
   Windows windows(shape);
-  int resident = residentFragments(shape);
-  int span = windows.lookahead;
+  int resident = residentFragments(shape), parts = eventsPerProduct(shape);
+  int ahead = windows.lookahead / parts, span = ahead;
   if (shape.params.ldsBuffers == 1)
-    span += windows.lookahead + windows.writesEnd - windows.writesBegin;
+    span +=
+        ahead +
+        int(llvm::divideCeil(windows.writesEnd - windows.writesBegin, parts));
   int slicesInSpan =
       int(llvm::divideCeil(span, shape.a.fragments * shape.b.fragments));
   return resident * std::max(1, slicesInSpan) +
-         int(llvm::divideCeil(span, resident)) + windows.lookahead;
+         std::max(1, int(llvm::divideCeil(span, resident))) + ahead +
+         windows.batch - 1;
 }
 
 static std::vector<Event> listProducts(const AmdShape &shape) {
@@ -59,10 +76,12 @@ static std::vector<Event> listProducts(const AmdShape &shape) {
   bool streamA = shape.b.fragments == resident;
   for (int slice = 0; slice < shape.slices; ++slice)
     for (int i = 0; i < shape.a.fragments * shape.b.fragments; ++i)
-      products.push_back({.kind = Event::Product,
-                          .slice = slice,
-                          .index = streamA ? i / resident : i % resident,
-                          .other = streamA ? i % resident : i / resident});
+      for (int part = 0; part < eventsPerProduct(shape); ++part)
+        products.push_back({.kind = Event::Product,
+                            .slice = slice,
+                            .index = streamA ? i / resident : i % resident,
+                            .other = streamA ? i % resident : i / resident,
+                            .part = part});
   return products;
 }
 
@@ -79,21 +98,36 @@ static std::vector<std::pair<Event, int>> listReads(ArrayRef<Event> products) {
   return reads;
 }
 
-/// The writes, each followed by the loads that refill the registers it frees.
+/// Within a batch, what is needed first is read last. LDS answers in order, so
+/// the wait for it serves the whole batch.
+static void batchReads(llvm::MutableArrayRef<std::pair<Event, int>> reads,
+                       size_t size) {
+  for (; !reads.empty();
+       reads = reads.drop_front(std::min(size, reads.size()))) {
+    auto batch = reads.take_front(size);
+    for (auto &read : batch)
+      read.second = batch.front().second;
+    std::reverse(batch.begin(), batch.end());
+  }
+}
+
+/// The writes, followed by the loads that refill the registers that they free.
+/// Runs go at least in pairs, the later load's first, to share a wait likewise.
 static std::vector<Event> listStaging(const AmdShape &shape) {
   std::vector<Event> events;
   for (auto [operand, part] :
        {std::pair(0, &shape.a), std::pair(1, &shape.b)}) {
-    for (int group = 0; group < part->groups; ++group) {
-      for (int i = 0; i < part->writesPerGroup() && !shape.params.directToLds;
-           ++i)
+    int groups = part->runsPerGroup == 1 ? std::min(part->groups, 2) : 1;
+    for (int first = 0; first < part->groups; first += groups) {
+      for (int i = groups * part->writesPerGroup() - 1;
+           i >= 0 && !shape.params.directToLds; --i)
         events.push_back({.kind = Event::Write,
                           .operand = operand,
-                          .index = group * part->writesPerGroup() + i});
-      for (int i = 0; i < part->runsPerGroup; ++i)
+                          .index = first * part->writesPerGroup() + i});
+      for (int i = 0; i < groups * part->runsPerGroup; ++i)
         events.push_back({.kind = Event::Load,
                           .operand = operand,
-                          .index = group * part->runsPerGroup + i});
+                          .index = first * part->runsPerGroup + i});
     }
   }
   return events;
@@ -108,6 +142,7 @@ static std::vector<Event> scheduleInterleaved(const AmdShape &shape) {
   std::vector<std::vector<Event>> before(count + 1);
 
   auto reads = listReads(products);
+  batchReads(reads, windows.batch);
   int lastRead =
       oneBuffer ? std::max(0, windows.writesBegin - windows.lookahead) : count;
   for (auto [read, firstUse] : reads)

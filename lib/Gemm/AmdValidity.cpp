@@ -180,14 +180,14 @@ static bool fitsResources(const AmdShape &shape, Verdict verdict) {
     return verdict.refuse(
         "waves_per_eu={0} cannot be reached: LDS and block size allow {1}",
         waves, allowed);
+  // LLVM shuffles sums that are in accumulation registers in every step, except
+  // on CDNA1, where they have a file of their own. So those are not counted on.
   constexpr int addressable = 256;
-  int budget = vgprBudget(processor, waves);
+  int budget = std::min(vgprBudget(processor, waves), addressable);
   int sums = shape.accumulators(), working = shape.workingRegisters();
   bool ownFile =
       shape.instruction && processor.architecture == Architecture::CDNA1;
   int needed = ownFile ? std::max(sums, working) : sums + working;
-  if (!shape.instruction || std::max(sums, working) > addressable)
-    budget = std::min(budget, addressable);
   if (needed > budget)
     return verdict.refuse("a thread may need {0} registers, past the limit of "
                           "{1} at {2} waves per EU on {3}",

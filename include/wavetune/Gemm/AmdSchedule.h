@@ -40,6 +40,8 @@ struct Event {
   int slice = 0;
   int index = 0;
   int other = 0;
+  /// Which of a product's matrix instructions.
+  int part = 0;
 };
 
 std::vector<Event> scheduleStep(const AmdShape &shape);
