@@ -162,12 +162,10 @@ void AmdGemmBuilder::runEvent(const Event &event) {
     return operand.load(event.index);
   case Event::Barrier:
     return barrier();
-  case Event::Swap:
-    for (AmdOperand &each : operands) {
-      each.swapWrites();
-      each.swapReads();
-    }
-    return;
+  case Event::SwapReads:
+    return operand.swapReads();
+  case Event::SwapWrites:
+    return operand.swapWrites();
   case Event::Priority:
     emitter.emit<ROCDL::SetPrioOp>(uint16_t(event.index));
     return;

@@ -133,13 +133,69 @@ static std::vector<Event> listStaging(const AmdShape &shape) {
   return events;
 }
 
+namespace {
+/// The gaps before each product event and after the last. A matrix instruction
+/// hides only a few others, so work goes to empty gaps where it can.
+class Gaps {
+public:
+  explicit Gaps(size_t products) : gaps(products + 1) {}
+
+  void put(int gap, const Event &event) { gaps[gap].push_back(event); }
+
+  /// Takes the first empty gap from `first` to `last`, or else `first`.
+  int putBetween(int first, int last, const Event &event) {
+    int gap = first;
+    while (gap <= last && !gaps[gap].empty())
+      ++gap;
+    put(gap <= last ? gap : first, event);
+    return gap <= last ? gap : first;
+  }
+
+  /// Spreads `events` evenly and in order, from `begin` up to `end`.
+  void spread(ArrayRef<Event> events, int begin, int end) {
+    int count = int(events.size()), previous = begin;
+    for (int i = 0; i < count; ++i)
+      previous =
+          putBetween(std::max(previous, begin + i * (end - begin) / count),
+                     end - (count - i), events[i]);
+  }
+
+  /// The last gap with such an event, or else the first.
+  int lastWith(Event::Kind kind, int operand) const {
+    int gap = int(gaps.size()) - 1;
+    while (gap > 0 && llvm::none_of(gaps[gap], [&](const Event &event) {
+             return event.kind == kind && event.operand == operand;
+           }))
+      --gap;
+    return gap;
+  }
+
+  std::vector<Event> merge(ArrayRef<Event> products, bool pinned) const {
+    std::vector<Event> events;
+    for (auto [i, gap] : llvm::enumerate(gaps)) {
+      if (pinned && !gap.empty())
+        events.push_back({Event::Fence});
+      llvm::append_range(events, gap);
+      if (pinned && !gap.empty())
+        events.push_back({Event::Fence});
+      if (i < products.size())
+        events.push_back(products[i]);
+    }
+    return events;
+  }
+
+private:
+  std::vector<std::vector<Event>> gaps;
+};
+} // namespace
+
 static std::vector<Event> scheduleInterleaved(const AmdShape &shape) {
   std::vector<Event> products = listProducts(shape);
   int count = int(products.size());
   Windows windows(shape);
-  bool oneBuffer = shape.params.ldsBuffers == 1;
-  // `before[i]` goes ahead of product i, in the order of insertion.
-  std::vector<std::vector<Event>> before(count + 1);
+  bool oneBuffer = shape.params.ldsBuffers == 1,
+       direct = shape.params.directToLds;
+  Gaps gaps(count);
 
   auto reads = listReads(products);
   batchReads(reads, windows.batch);
@@ -147,42 +203,32 @@ static std::vector<Event> scheduleInterleaved(const AmdShape &shape) {
       oneBuffer ? std::max(0, windows.writesBegin - windows.lookahead) : count;
   for (auto [read, firstUse] : reads)
     if (firstUse >= windows.lookahead)
-      before[std::min(firstUse - windows.lookahead, lastRead)].push_back(read);
+      gaps.put(std::min(firstUse - windows.lookahead, lastRead), read);
   if (oneBuffer)
-    before[windows.writesBegin].push_back({Event::Barrier});
-
-  std::vector<Event> staging = listStaging(shape);
-  auto spread = [&](int begin, int end) {
-    for (auto [i, event] : llvm::enumerate(staging))
-      before[begin + i * (end - begin) / staging.size()].push_back(event);
-  };
-  if (!shape.params.directToLds)
-    spread(windows.writesBegin, windows.writesEnd);
-  llvm::append_values(before[windows.writesEnd], Event{Event::Barrier},
-                      Event{Event::Swap});
+    gaps.put(windows.writesBegin, {Event::Barrier});
+  if (!direct)
+    gaps.spread(listStaging(shape), windows.writesBegin, windows.writesEnd);
+  for (int operand = 0; operand < 2 && !oneBuffer; ++operand) {
+    gaps.putBetween(gaps.lastWith(Event::Read, operand), windows.writesEnd - 1,
+                    {Event::SwapReads, operand});
+    gaps.putBetween(gaps.lastWith(Event::Write, operand),
+                    direct ? windows.writesEnd - 1 : count - 1,
+                    {Event::SwapWrites, operand});
+  }
+  gaps.put(windows.writesEnd, {Event::Barrier});
 
   for (auto [read, firstUse] : reads) {
     read.kind = Event::ReadAhead;
     if (firstUse < windows.lookahead)
-      before[windows.writesEnd + firstUse].push_back(read);
+      gaps.put(windows.writesEnd +
+                   std::max(firstUse, int(windows.lookahead > 2)),
+               read);
   }
   // Direct loads refill the buffer that the barrier has just freed, which puts
   // them a whole step ahead of the next one.
-  if (shape.params.directToLds)
-    spread(windows.writesEnd, count);
-
-  std::vector<Event> events;
-  bool pinned = shape.params.schedule == Schedule::Interleave;
-  for (int i = 0; i <= count; ++i) {
-    if (pinned && !before[i].empty())
-      events.push_back({Event::Fence});
-    llvm::append_range(events, before[i]);
-    if (pinned && !before[i].empty())
-      events.push_back({Event::Fence});
-    if (i < count)
-      events.push_back(products[i]);
-  }
-  return events;
+  if (direct)
+    gaps.spread(listStaging(shape), windows.writesEnd, count);
+  return gaps.merge(products, shape.params.schedule == Schedule::Interleave);
 }
 
 /// Memory and matrix clusters alternate, with a barrier after each. Half of the
@@ -218,7 +264,9 @@ static std::vector<Event> schedulePingPong(const AmdShape &shape) {
     }
     multiply(rest);
   }
-  events.push_back({Event::Swap});
+  for (int operand : {0, 1})
+    llvm::append_values(events, Event{Event::SwapReads, operand},
+                        Event{Event::SwapWrites, operand});
   return events;
 }
 

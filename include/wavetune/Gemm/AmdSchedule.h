@@ -27,8 +27,9 @@ struct Event {
     Load,
     /// Every wave's earlier LDS accesses come before every wave's later ones.
     Barrier,
-    /// The LDS buffers trade roles.
-    Swap,
+    /// The operand's later reads, or writes, go to its other LDS buffer.
+    SwapReads,
+    SwapWrites,
     /// Sets the wave's priority to `index`.
     Priority,
     /// Closes a scheduling group: no instruction moves across.
