@@ -105,6 +105,7 @@ void AmdEmitter::barrierAfterLoads(int pending) {
   // On gfx9 the count of loads is in bits 0-3 and 14-15, that of exports in
   // 4-6, and that of LDS accesses in 8-11.
   constexpr uint32_t anyExports = 7 << 4;
+  pending = std::min(pending, 63);
   emitter.emit<ROCDL::SWaitcntOp>(uint32_t(pending % 16 | pending / 16 << 14) |
                                   anyExports);
   emitter.emit<ROCDL::SBarrierOp>();

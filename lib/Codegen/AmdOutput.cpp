@@ -69,29 +69,34 @@ void wavetune::storeTile(AmdEmitter &amd, const AmdShape &shape,
     storeChunks(amd, buffer, std::exchange(group, {}), type,
                 problem.accumulate && shape.params.splitK == 1);
   };
-  for (int fragment = 0; fragment < shape.a.fragments; ++fragment) {
+  SmallVector<std::pair<int64_t, int>> stores;
+  for (int fragment = 0; fragment < shape.a.fragments; ++fragment)
+    for (int64_t column : llvm::make_first_range(columns))
+      if (column % width == 0 && column < problem.n &&
+          a.resultFragment(fragment) < problem.m)
+        stores.emplace_back(column, fragment);
+  // Row by row, each column's mask would occupy scalar registers throughout.
+  constexpr int64_t affordableMasks = 8;
+  bool raggedN = problem.n % shape.params.tileN != 0;
+  if (raggedN && int64_t(columns.size()) > affordableMasks * width)
+    llvm::sort(stores);
+  for (auto [column, fragment] : stores) {
     int64_t row = a.resultFragment(fragment);
-    for (int64_t column : llvm::make_first_range(columns)) {
-      if (column % width != 0 || row >= problem.m || column >= problem.n)
-        continue;
-      Value valid =
-          emitter.both(problem.m % shape.params.tileM
-                           ? isBelow(threadRow + row, problem.m - top)
-                           : Value(),
-                       problem.n % shape.params.tileN
-                           ? isBelow(threadColumn + column, problem.n - left)
-                           : Value());
-      Chunk &chunk = group.emplace_back(
-          Chunk{amd.mask(valid, threadOffset + row * problem.n * bytes) +
-                column * bytes});
-      for (int64_t i = 0; i < width; ++i) {
-        auto [other, element] = columns.at(column + i);
-        chunk.sums.push_back(emitter.slice(
-            sums[fragment * shape.b.fragments + other], element, 1));
-      }
-      if (group.size() == chunksPerGroup)
-        flush();
+    Int offset = amd.mask(problem.m % shape.params.tileM
+                              ? isBelow(threadRow + row, problem.m - top)
+                              : Value(),
+                          threadOffset + row * problem.n * bytes);
+    offset = amd.mask(raggedN ? isBelow(threadColumn + column, problem.n - left)
+                              : Value(),
+                      offset);
+    Chunk &chunk = group.emplace_back(Chunk{offset + column * bytes});
+    for (int64_t i = 0; i < width; ++i) {
+      auto [other, element] = columns.at(column + i);
+      chunk.sums.push_back(emitter.slice(
+          sums[fragment * shape.b.fragments + other], element, 1));
     }
+    if (group.size() == chunksPerGroup)
+      flush();
   }
   if (!group.empty())
     flush();

@@ -67,7 +67,8 @@ int wavetune::liveFragments(const AmdShape &shape) {
       int(llvm::divideCeil(span, shape.a.fragments * shape.b.fragments));
   return resident * std::max(1, slicesInSpan) +
          std::max(1, int(llvm::divideCeil(span, resident))) + ahead +
-         windows.batch - 1;
+         windows.batch - 1 +
+         (shape.params.schedule == Schedule::Compiler ? 2 : 0);
 }
 
 static std::vector<Event> listProducts(const AmdShape &shape) {
@@ -170,13 +171,17 @@ public:
     return gap;
   }
 
-  std::vector<Event> merge(ArrayRef<Event> products, bool pinned) const {
+  /// Scheduling groups end at gaps with work, once they have `least` products.
+  std::vector<Event> merge(ArrayRef<Event> products, size_t least) const {
     std::vector<Event> events;
+    size_t groupEnd = 0;
     for (auto [i, gap] : llvm::enumerate(gaps)) {
-      if (pinned && !gap.empty())
+      if (!gap.empty() && i >= groupEnd) {
         events.push_back({Event::Fence});
+        groupEnd = i + least;
+      }
       llvm::append_range(events, gap);
-      if (pinned && !gap.empty())
+      if (!gap.empty() && least == 0)
         events.push_back({Event::Fence});
       if (i < products.size())
         events.push_back(products[i]);
@@ -228,7 +233,11 @@ static std::vector<Event> scheduleInterleaved(const AmdShape &shape) {
   // them a whole step ahead of the next one.
   if (direct)
     gaps.spread(listStaging(shape), windows.writesEnd, count);
-  return gaps.merge(products, shape.params.schedule == Schedule::Interleave);
+  // With no groups at all, LLVM would read so far ahead that it spills.
+  bool pinned = shape.params.schedule == Schedule::Interleave;
+  return gaps.merge(products, pinned ? 0
+                                     : eventsPerProduct(shape) *
+                                           residentFragments(shape));
 }
 
 /// Memory and matrix clusters alternate, with a barrier after each. Half of the

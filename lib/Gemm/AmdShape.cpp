@@ -125,7 +125,9 @@ int AmdShape::workingRegisters() const {
   int fragmentRegisters =
       instruction ? fragmentElements * a.bytes / 4 : fragmentElements;
   int ldsAddresses = 2 * slices + 4;
-  constexpr int temporaries = 16;
+  // The ragged step masks each load's offset anew.
+  int temporaries =
+      16 + (problem.k % params.tileK ? (a.loads() + b.loads()) / 2 : 0);
   return stagingRegisters(a, params) + stagingRegisters(b, params) +
          liveFragments(*this) * fragmentRegisters + ldsAddresses + temporaries;
 }

@@ -165,8 +165,8 @@ static bool fitsResources(const AmdShape &shape, Verdict verdict) {
     return verdict.refuse(
         "the tiles need {0} bytes of LDS, past the limit of {1} on {2}",
         shape.ldsBytes(), processor.ldsBytes, processor.name);
-  // More loads than this cannot be told apart by the counter that waits use.
-  constexpr int maxLoads = 63;
+  // The hardware tracks no more than this.
+  constexpr int maxLoads = 64;
   if (int loads = shape.a.loads() + shape.b.loads(); loads > maxLoads)
     return verdict.refuse(
         "a thread would have {0} loads in flight, past the limit of {1}", loads,

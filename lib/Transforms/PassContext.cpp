@@ -102,7 +102,7 @@ FailureOr<Target> PassContext::targetOf(Operation *op) const {
   return std::move(*target);
 }
 
-static constexpr int missesWarnedAtOnce = 16;
+static constexpr int missesWarnedAtOnce = 8;
 
 LogicalResult PassContext::reportMiss(Operation *op,
                                       const llvm::Twine &message) {

@@ -11,6 +11,31 @@
 using namespace wavetune;
 using llvm::cantFail;
 
+TEST(Space, HasAKernelForEveryTypeAtAwkwardSizes) {
+  for (const Processor &processor : allProcessors()) {
+    Target target = cantFail(Target::parse(processor.name));
+    for (int type = 0; type < int(ElementType::I32); ++type) {
+      auto input = ElementType(type);
+      for (int choice = 0; choice < 4 * 4 * 4 * 4; ++choice) {
+        constexpr int64_t sizes[] = {1, 3, 193, 100001};
+        GemmProblem problem = {input,
+                               input,
+                               accumulatorType(input),
+                               1,
+                               sizes[choice % 4],
+                               sizes[choice / 4 % 4],
+                               sizes[choice / 16 % 4],
+                               bool(choice & 64),
+                               bool(choice & 128)};
+        if (errorToBool(checkSupported(problem, target)))
+          continue;
+        ASSERT_EQ(toString(heuristicParams(problem, target).takeError()), "")
+            << target.str() << ' ' << problem.key();
+      }
+    }
+  }
+}
+
 TEST(Space, IsValidDistinctAndNested) {
   std::vector<std::string> names = {"host:znver4", "host:haswell",
                                     "host:x86-64"};

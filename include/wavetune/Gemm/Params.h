@@ -15,7 +15,7 @@ namespace wavetune {
 
 /// How the work of a K step is ordered.
 enum class Schedule : uint8_t {
-  /// LLVM's scheduler decides.
+  /// LLVM's scheduler orders each row of products and its memory work.
   Compiler,
   /// Memory instructions are pinned between the matrix instructions.
   Interleave,
