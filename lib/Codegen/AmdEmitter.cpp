@@ -51,20 +51,23 @@ Int AmdEmitter::addressOf(Value pointer) {
          ((int64_t(1) << 48) - 1);
 }
 
-// The words are put together here because llvm.amdgcn.make.buffer.rsrc masks
-// and copies the address anew in each K step.
-Value AmdEmitter::descriptor(Int address, Value enabled) {
+Int AmdEmitter::descriptorBounds(Value enabled) {
   // A format must be named, though raw accesses ignore it. RDNA must also be
   // told to check offsets, and not indices, against the size.
   constexpr int64_t format = 7 << 12 | 4 << 15,
                     checkOffsets = 1 << 24 | 3 << 28;
   int64_t flags = (processor.isCdna() ? format : format | checkOffsets) << 32;
-  Value upper = emitter.select(enabled, emitter.i64(flags | bufferBytes),
-                               emitter.i64(flags));
+  return emitter.wrap(emitter.select(enabled, emitter.i64(flags | bufferBytes),
+                                     emitter.i64(flags)));
+}
+
+// The words are put together here because llvm.amdgcn.make.buffer.rsrc masks
+// and copies the address anew in each K step.
+Value AmdEmitter::descriptor(Int address, Int bounds) {
   return emitter.emit<LLVM::IntToPtrOp>(
       LLVM::LLVMPointerType::get(emitter.getContext(),
                                  llvm::AMDGPUAS::BUFFER_RESOURCE),
-      emitter.bitcast(emitter.gather({address, upper}),
+      emitter.bitcast(emitter.gather({address, bounds}),
                       emitter.getIntegerType(128)));
 }
 
@@ -92,6 +95,17 @@ void AmdEmitter::store(Value raw, Value buffer, Int offset) {
   Value zero = emitter.i32(0);
   emitter.emit<ROCDL::RawPtrBufferStoreOp>(raw, buffer, offset, zero, zero,
                                            nullptr, nullptr, nullptr);
+}
+
+Int AmdEmitter::opaque(Int value) {
+  return emitter.wrap(emitter
+                          .emit<LLVM::InlineAsmOp>(
+                              value.value.getType(), ValueRange(value.value),
+                              "", "=s,0", /*has_side_effects=*/true,
+                              /*is_align_stack=*/false,
+                              LLVM::tailcallkind::TailCallKind::None, nullptr,
+                              nullptr)
+                          .getRes());
 }
 
 void AmdEmitter::keepAlive(Value value) {

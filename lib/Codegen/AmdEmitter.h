@@ -25,9 +25,14 @@ public:
 
   /// The 48 bits of a pointer that a descriptor holds.
   Int addressOf(Value pointer);
-  /// A buffer that starts at `address`. Where `enabled` is false, every access
-  /// to it is masked.
-  Value descriptor(Int address, Value enabled = {});
+  /// The upper half of a descriptor. Where `enabled` is false, every access to
+  /// its buffer is masked.
+  Int descriptorBounds(Value enabled = {});
+  /// A buffer that starts at `address`.
+  Value descriptor(Int address, Int bounds);
+  Value descriptor(Int address) {
+    return descriptor(address, descriptorBounds());
+  }
   /// `offset` if `valid`, and else one that no buffer holds.
   Int mask(Value valid, Int offset);
   /// The integer type, or vector of i32, in which `bytes` bytes travel.
@@ -35,6 +40,8 @@ public:
   Value load(Value buffer, int bytes, Int offset, int64_t scalarOffset = 0);
   void store(Value raw, Value buffer, Int offset);
 
+  /// A copy of a uniform value that LLVM cannot see through.
+  Int opaque(Int value);
   /// Keeps the registers of `value` occupied up to here, with no instruction.
   void keepAlive(Value value);
 

@@ -95,7 +95,7 @@ void AmdGemmBuilder::fillPipeline(Int firstStep, Int steps) {
   Int lastStep = firstStep + steps - 1;
   for (AmdOperand &operand : operands) {
     operand.seek(lastStep);
-    operand.open({});
+    operand.enable({});
   }
   bool ragged = shape.problem.k % params.tileK != 0;
   loadAll(ragged ? std::optional(shape.problem.k - lastStep * params.tileK)
@@ -110,7 +110,7 @@ void AmdGemmBuilder::fillPipeline(Int firstStep, Int steps) {
   if (more) {
     for (AmdOperand &operand : operands) {
       operand.seek(firstStep);
-      operand.open(isBelow(1, steps));
+      operand.enable(isBelow(1, steps));
     }
     emitter.emit<ROCDL::SchedBarrier>(0u);
     loadAll(std::nullopt);
@@ -201,18 +201,28 @@ void AmdGemmBuilder::runSteps(Int steps) {
           [&] { barrier(); });
   };
   barrierInHalf(1);
-  emitter.loop(emitter.i32(2), steps + 2, 1, state, [&](Int loading) {
-    llvm::copy(state, llvm::make_pointee_range(slots).begin());
-    fragments = nextFragments;
-    // Past the end, loads are masked, so the loop needs no peeled copies.
-    for (AmdOperand &operand : operands) {
-      operand.advance();
-      operand.open(isBelow(loading, steps));
-    }
-    for (const Event &event : events)
-      runEvent(event);
-    llvm::copy(llvm::make_pointee_range(slots), state.begin());
-  });
+  // The last two steps have nothing to load. They are a second pass through the
+  // same loop with its loads masked, which needs no peeled copy of the code.
+  Int draining = min(steps, 2);
+  emitter.loop(
+      emitter.i32(shape.stepsPerSplit <= 2), emitter.i32(2), 1, state,
+      [&](Int pass) {
+        Value loading = isBelow(pass, 1);
+        for (AmdOperand &operand : operands)
+          operand.enable(loading);
+        emitter.loop(
+            emitter.i32(0),
+            emitter.wrap(emitter.select(loading, steps - draining, draining)),
+            1, state, [&](Int) {
+              llvm::copy(state, llvm::make_pointee_range(slots).begin());
+              fragments = nextFragments;
+              for (AmdOperand &operand : operands)
+                operand.advance();
+              for (const Event &event : events)
+                runEvent(event);
+              llvm::copy(llvm::make_pointee_range(slots), state.begin());
+            });
+      });
   llvm::copy(state, llvm::make_pointee_range(slots).begin());
   barrierInHalf(0);
   // LDS must not pass to another block while a load is on its way there.

@@ -110,11 +110,16 @@ void AmdOperand::advance() {
   position = position + shape.params.tileK * operand.kStride * operand.bytes;
 }
 
-void AmdOperand::open(Value enabled) {
-  buffer = amd.descriptor(position, enabled);
+void AmdOperand::enable(Value enabled) {
+  bounds = amd.descriptorBounds(enabled);
+  // Hidden from CSE, each operand's copy stays in its own descriptor's
+  // registers.
+  if (enabled)
+    bounds = amd.opaque(bounds);
 }
 
 void AmdOperand::load(int run, std::optional<Int> kLeft) {
+  Value buffer = amd.descriptor(position, bounds);
   for (Piece &piece : MutableArrayRef(pieces).slice(
            size_t(run) * piecesPerRun(), piecesPerRun())) {
     Int offset =

@@ -32,8 +32,8 @@ public:
   /// Makes `load` read K step number `step`.
   void seek(Int step);
   void advance();
-  /// Makes the descriptor for the current step; see `AmdEmitter::descriptor`.
-  void open(Value enabled);
+  /// While `enabled` is false, loads read nothing and give zeros.
+  void enable(Value enabled);
 
   /// Issues the loads of one run. With `kLeft`, k from there on reads as zero.
   void load(int run, std::optional<Int> kLeft = std::nullopt);
@@ -80,7 +80,7 @@ private:
   const OperandLayout &layout;
   Source source;
   Int position;
-  Value buffer;
+  Int bounds;
   std::vector<Piece> pieces;
   Addresses writeAddresses;
   Addresses readAddresses;

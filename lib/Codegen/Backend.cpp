@@ -60,7 +60,8 @@ Error Backend::optimize(llvm::Module &module) const {
     for (llvm::Function &function : module)
       if (!function.isDeclaration())
         setProcessor(function, *machine);
-    pipeline = "function(early-cse,loop(loop-rotate),simplifycfg,adce),amdgpu-"
+    pipeline = "function(early-cse,loop-mssa(loop-rotate,licm),simplifycfg,"
+               "adce),amdgpu-"
                "attributor";
   }
 

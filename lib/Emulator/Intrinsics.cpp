@@ -135,15 +135,23 @@ static Expected<Step> decodeFloat8Conversion(const Decoding &d,
 
 static void arriveAtBarrier(Wave &wave) { wave.state = Wave::AtBarrier; }
 
-Expected<Step> wavetune::decodeCall(const Decoding &d) {
-  const auto &call = llvm::cast<llvm::CallInst>(d.instruction);
+static Expected<Step> decodeAssembly(const Decoding &d,
+                                     const llvm::InlineAsm &assembly) {
+  if (assembly.getAsmString().empty() &&
+      assembly.getConstraintString() == "=s,0")
+    return elementwise<1>(d, std::identity());
   // On gfx908, where LLVM would put a full wait before it, a barrier is hidden
   // in assembly.
+  if (assembly.getAsmString().rsplit('\n').second == "s_barrier")
+    return arriveAtBarrier;
+  return d.unsupported();
+}
+
+Expected<Step> wavetune::decodeCall(const Decoding &d) {
+  const auto &call = llvm::cast<llvm::CallInst>(d.instruction);
   if (const auto *assembly =
           llvm::dyn_cast<llvm::InlineAsm>(call.getCalledOperand()))
-    return assembly->getAsmString().rsplit('\n').second == "s_barrier"
-               ? Expected<Step>(arriveAtBarrier)
-               : d.unsupported();
+    return decodeAssembly(d, *assembly);
 
   Slot result = d.result;
   ArrayRef<Slot> operands = d.operands;

@@ -13,8 +13,6 @@ struct Windows {
 
   /// How long before its first use a fragment is read.
   int lookahead;
-  /// How many fragments are read together, to share one wait.
-  int batch;
   /// LDS is written from `writesBegin` up to the barrier at `writesEnd`.
   int writesBegin;
   int writesEnd;
@@ -41,9 +39,9 @@ Windows::Windows(const AmdShape &shape) {
       parts *
       std::min(readsEarly
                    ? int(llvm::divideCeil(ldsLatency, shape.cyclesPerProduct()))
-                   : 1,
+                   : 0,
                shape.products() / 2);
-  batch = !readsEarly ? 1 : shape.accumulators() <= 32 ? 3 : 2;
+
   writesEnd = parts * shape.products() - lookahead;
   // A single buffer is written while the last products run from registers.
   int length = std::min(
@@ -67,7 +65,7 @@ int wavetune::liveFragments(const AmdShape &shape) {
       int(llvm::divideCeil(span, shape.a.fragments * shape.b.fragments));
   return resident * std::max(1, slicesInSpan) +
          std::max(1, int(llvm::divideCeil(span, resident))) + ahead +
-         windows.batch - 1 +
+         shape.params.readBatch - 1 +
          (shape.params.schedule == Schedule::Compiler ? 2 : 0);
 }
 
@@ -203,7 +201,7 @@ static std::vector<Event> scheduleInterleaved(const AmdShape &shape) {
   Gaps gaps(count);
 
   auto reads = listReads(products);
-  batchReads(reads, windows.batch);
+  batchReads(reads, shape.params.readBatch);
   int lastRead =
       oneBuffer ? std::max(0, windows.writesBegin - windows.lookahead) : count;
   for (auto [read, firstUse] : reads)

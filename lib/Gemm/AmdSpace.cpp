@@ -162,6 +162,8 @@ void SpaceBuilder::addDetails(const AmdParams &base) {
       vary(&AmdParams::groupM, groupM);
   for (int wavesPerEu : {2, 3, 4, 8})
     vary(&AmdParams::wavesPerEu, wavesPerEu);
+  for (int readBatch : {1, 4})
+    vary(&AmdParams::readBatch, readBatch);
   vary(&AmdParams::xcds, 1);
   vary(&AmdParams::swizzle, false);
 }

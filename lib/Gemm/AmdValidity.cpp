@@ -45,6 +45,7 @@ static bool hasValidRanges(const AmdParams &params, const Processor &processor,
                             name, limit, value);
   for (auto [name, value, limit] :
        {Range("lds_buffers", params.ldsBuffers, 2),
+        Range("read_batch", params.readBatch, 8),
         Range("split_k", params.splitK, 256),
         Range("group_m", params.groupM, 256), Range("xcds", params.xcds, 64)})
     if (value < 1 || value > limit)

@@ -25,6 +25,7 @@ static void visitFields(AmdParams &params, Visitor visit) {
   visit("instruction", params.instruction);
   visit("lds_buffers", params.ldsBuffers);
   visit("schedule", params.schedule);
+  visit("read_batch", params.readBatch);
   visit("swizzle", params.swizzle);
   visit("direct_to_lds", params.directToLds);
   visit("transpose_read", params.transposeRead);

@@ -7,7 +7,8 @@ Instructions are those of one wave in one K step of the main loop. A layout
 says whether A and B are transposed; in NT both are dense along K.
 
 Each side is compiled in a few configurations. Its best does not spill, has the
-fewest non-matrix instructions, and then the fewest registers. The row 'least'
+fewest non-matrix instructions, and then the fewest registers; ours is taken from
+those with no more registers than Triton's best, if there are any. The row 'least'
 is the minimum of each column over Triton's configurations that do not spill and
 have the waves and instruction size of wavetune's best; no one kernel need reach
 all of them.
@@ -49,6 +50,8 @@ class Comparison:
     theirs: Kernel
     least: dict[str, float]
     verified: Row
+    # Our configuration with the highest proxy.
+    busiest: Kernel
 
     def ratio(self, column: str) -> float:
         return self.ours.figures[column] / self.theirs.figures[column]
@@ -88,13 +91,18 @@ def least_like(ours: Kernel, kernels: list[Kernel]) -> dict[str, float]:
 
 def compare(case: Case, wavetune: Wavetune, triton: Triton, mca: str) -> Comparison:
     rivals = triton.kernels(case)
-    ours = best(wavetune.kernels(case), "wavetune's", case)
     theirs = best(rivals, "Triton's", case)
+    own = wavetune.kernels(case)
+    registers = [kernel.figures["registers"] for kernel in own]
+    limit = max(theirs.figures["registers"], min(registers, default=0))
+    lean = [kernel for kernel in own if kernel.figures["registers"] <= limit]
+    ours = best(lean, "wavetune's", case)
     if case.chip == MCA_CHIP:
-        for kernel in (ours, theirs):
+        for kernel in (*own, theirs):
             kernel.figures["mca"] = asm.mca_proxy(mca, case.chip, kernel.loop)
     verified = wavetune.verify(case, ours.options)
-    return Comparison(case, ours, theirs, least_like(ours, rivals), verified)
+    busiest = max(own, key=lambda kernel: kernel.figures.get("mca", 0))
+    return Comparison(case, ours, theirs, least_like(ours, rivals), verified, busiest)
 
 
 def print_row(label: str, figures: dict[str, float], note: str = "") -> None:
@@ -108,6 +116,8 @@ def print_row(label: str, figures: dict[str, float], note: str = "") -> None:
 def print_comparison(row: Comparison) -> None:
     print(f"\n{row.case}\n  {'':<9}", *(name.rjust(6) for name in COLUMNS))
     print_row("wavetune", row.ours.figures, join_options(row.ours.options))
+    if row.case.chip == MCA_CHIP:
+        print_row("best mca", row.busiest.figures, join_options(row.busiest.options))
     print_row("Triton", row.theirs.figures, join_options(row.theirs.options))
     print_row("least", row.least, "" if row.least else "(all spill, or do not fit)")
     ratios = {name: round(row.ratio(name), 2) for name in ("registers", "non-matrix")}

@@ -94,9 +94,10 @@ class Wavetune:
             loads = [
                 {"lds_buffers": 2, "direct_to_lds": 1, "transpose_read": transpose}
             ]
+        choices = product(WAVE_GRIDS, case.instruction_sizes, (1, 2, 3), loads)
         return [
-            {"waves_m": m, "waves_n": n, "instruction": size, **load}
-            for (m, n), size, load in product(WAVE_GRIDS, case.instruction_sizes, loads)
+            {"waves_m": m, "waves_n": n, "instruction": size, "read_batch": batch} | load
+            for (m, n), size, batch, load in choices
         ]
 
     def command(self, verb: str, case: Case, options: Row) -> list[str | Path]:

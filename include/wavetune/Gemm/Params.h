@@ -35,6 +35,8 @@ struct AmdParams {
   int instruction = 16;
   int ldsBuffers = 1;
   Schedule schedule = Schedule::Interleave;
+  /// How many fragments are read from LDS together, to share one wait.
+  int readBatch = 2;
   /// Whether LDS addresses are XORed to avoid bank conflicts.
   bool swizzle = true;
   /// Whether loads go to LDS without passing through registers.
