@@ -124,7 +124,12 @@ static int stagingRegisters(const OperandShape &operand,
 int AmdShape::workingRegisters() const {
   int fragmentRegisters =
       instruction ? fragmentElements * a.bytes / 4 : fragmentElements;
-  int ldsAddresses = 2 * slices + 4;
+  // With a swizzle, each part of K needs its own address, and so may each
+  // fragment or write that is transposed.
+  int ldsAddresses = 0;
+  for (const OperandShape *operand : {&a, &b})
+    ldsAddresses += 2 + slices * fragmentElements * a.bytes / chunkBytes +
+                    (operand->kContiguous ? 0 : 6);
   // The ragged step masks each load's offset anew.
   int temporaries =
       16 + (problem.k % params.tileK ? (a.loads() + b.loads()) / 2 : 0);

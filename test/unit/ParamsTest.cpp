@@ -18,10 +18,11 @@ TEST(Params, TextRoundTrips) {
   auto below = [&](unsigned limit) { return int(random() % limit); };
   auto flip = [&] { return below(2) == 1; };
   for (int i = 0; i < 200; ++i) {
-    GemmParams amd = AmdParams{
-        below(512), below(512), below(512),         below(8), below(8),
-        below(33),  below(4),   Schedule(below(3)), flip(),   flip(),
-        flip(),     below(64),  below(16),          below(9), below(9)};
+    GemmParams amd =
+        AmdParams{below(512), below(512), below(512), below(8),
+                  below(8),   below(33),  below(4),   Schedule(below(3)),
+                  below(9),   flip(),     flip(),     flip(),
+                  below(64),  below(16),  below(9),   below(9)};
     EXPECT_EQ(cantFail(parseParams(toString(amd), AmdParams())), amd);
     GemmParams host = HostParams{VectorAxis(below(2)),
                                  below(32),
