@@ -30,6 +30,9 @@ struct AttachGemmParamsPass
           matchAttrName,
           StringAttr::get(&getContext(), toString(*choice.match)));
     }
+    // Only discardable attributes are new, so the IR need not be verified
+    // again.
+    markAllAnalysesPreserved();
   }
 };
 } // namespace
