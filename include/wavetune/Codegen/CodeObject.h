@@ -24,6 +24,8 @@ struct KernelFacts {
   int maxBlockSize = 0;
   /// Waves per EU.
   int occupancy = 0;
+  /// What keeps it from being higher, such as "registers"; empty at the most.
+  std::string limitedBy;
 };
 
 Expected<std::vector<KernelFacts>> readKernelFacts(StringRef codeObject,

@@ -1,0 +1,59 @@
+// A stored waves-per-EU choice, and how a kernel finds its own.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_DATABASE_KERNELENTRY_H
+#define WAVETUNE_DATABASE_KERNELENTRY_H
+
+#include "wavetune/Database/Lookup.h"
+#include "wavetune/Target/WavesPerEu.h"
+
+namespace wavetune {
+
+/// The latest entry under a target and a `kernel` is the one that counts.
+struct KernelEntry {
+  Target target;
+  /// A symbol, a demangled name (with or without parameters), or a glob.
+  std::string kernel;
+  /// Absent where the kernel is best left alone.
+  std::optional<WavesPerEu> wavesPerEu;
+  /// The most threads in a block that the kernel is ever launched with, on the
+  /// user's word. It tightens the kernel's bound.
+  std::optional<int> maxThreads;
+  /// The `fingerprintOf` the kernel that was measured; empty if not known.
+  std::string fingerprint;
+  /// The untuned time over the tuned, as a geometric mean over the workloads.
+  std::optional<double> speedup;
+  Origin origin = Origin::Manual;
+  /// In microseconds since 1970 (UTC).
+  int64_t created = 0;
+  /// The versions of the compiler that built it, and of the device's runtime.
+  std::string compiler;
+  std::string runtime;
+
+  bool operator==(const KernelEntry &) const = default;
+};
+
+struct FoundKernel {
+  /// From `Exact` to `SameChip`, or `None` with no entry.
+  Match match = Match::None;
+  std::optional<KernelEntry> entry;
+  /// On a miss, one sentence with the keys that came close; empty for `None`
+  /// where none did.
+  std::string explanation;
+};
+
+/// Picks the most specific of `entries` that names `symbol`. A tie is an error.
+Expected<FoundKernel> lookupKernel(ArrayRef<KernelEntry> entries,
+                                   const Target &target, StringRef symbol);
+
+/// Stores all of `entries` or none.
+Error addKernelEntries(Database &database, ArrayRef<KernelEntry> entries);
+
+/// The entries that count, for every target.
+Expected<std::vector<KernelEntry>>
+currentKernelEntries(const Database &database);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_DATABASE_KERNELENTRY_H

@@ -1,0 +1,60 @@
+// The `amdgpu-waves-per-eu` attribute, and when LLVM honours it.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_TARGET_WAVESPEREU_H
+#define WAVETUNE_TARGET_WAVESPEREU_H
+
+#include "wavetune/Target/Processor.h"
+
+#include <optional>
+#include <vector>
+
+namespace wavetune {
+
+constexpr llvm::StringLiteral wavesPerEuAttrName = "amdgpu-waves-per-eu";
+constexpr llvm::StringLiteral blockSizeAttrName = "amdgpu-flat-work-group-size";
+constexpr int maxBlockSize = 1024;
+
+/// Registers are limited so that `min` waves fit an EU, and padded so that no
+/// more than `max` do.
+struct WavesPerEu {
+  int min = 1;
+  int max = 1;
+
+  /// Reads `MIN,MAX`, or `MIN` for no limit from above. Refuses 0, a minimum
+  /// above the maximum, and values past the processor's limit.
+  static Expected<WavesPerEu> parse(StringRef text, const Processor &processor);
+  std::string str() const;
+
+  auto operator<=>(const WavesPerEu &) const = default;
+};
+
+/// Every pair that `parse` accepts, in order.
+std::vector<WavesPerEu> allWavesPerEu(const Processor &processor);
+
+/// What LLVM holds a request against.
+struct KernelBounds {
+  /// The kernel's `amdgpu-flat-work-group-size`; by default, HIP's.
+  int minThreads = 1;
+  int maxThreads = maxBlockSize;
+  /// Its static LDS.
+  int ldsBytes = 0;
+  /// 0 for the processor's usual size.
+  int waveSize = 0;
+};
+
+/// Why a request has no effect, and how to give it one.
+struct Dropped {
+  std::string cause;
+  std::string cure;
+};
+
+/// Returns nothing if LLVM will honour `request`.
+std::optional<Dropped> whyDropped(WavesPerEu request,
+                                  const KernelBounds &bounds,
+                                  const Processor &processor);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_TARGET_WAVESPEREU_H

@@ -1,0 +1,56 @@
+// Waves per EU on LLVM IR, for the plugin and for JIT compilers. It needs no
+// MLIR: link `WavetuneLlvmTransforms`.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_TRANSFORMS_LLVMKERNELS_H
+#define WAVETUNE_TRANSFORMS_LLVMKERNELS_H
+
+#include "wavetune/Database/KernelEntry.h"
+
+namespace llvm {
+class Function;
+class Module;
+} // namespace llvm
+
+namespace wavetune {
+
+/// Changes when the code of `kernel`, or of a function that it calls, does. It
+/// ignores names of values, attributes and debug information. For HIP it is
+/// taken before any optimisation, which is when the plugin runs.
+std::string fingerprintOf(const llvm::Function &kernel);
+
+KernelBounds boundsOf(const llvm::Function &kernel);
+
+struct WavesOptions {
+  /// By default, each kernel's `target-cpu` and `target-features`.
+  std::optional<Target> target;
+  std::optional<int64_t> numCu, numXcd;
+  /// Whether a kernel with no entry, or any warning, is an error.
+  bool strict = false;
+  /// Whether an entry replaces the kernel's own attribute.
+  bool overrideOwn = false;
+};
+
+/// What became of one kernel.
+struct WavesOutcome {
+  std::string symbol;
+  /// Set if the attribute was, with the target that it was looked up for.
+  std::optional<WavesPerEu> applied;
+  std::string target;
+  /// False if LLVM will drop what was applied.
+  bool effective = false;
+  std::string fingerprint;
+  /// Each may have a second line, which starts with "note: ".
+  std::vector<std::string> warnings;
+};
+
+/// Sets the attribute on each `amdgpu_kernel` of `module` that has an entry. On
+/// an error the module is unchanged.
+Expected<std::vector<WavesOutcome>>
+applyWavesPerEu(llvm::Module &module, const Database &database,
+                const WavesOptions &options);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_TRANSFORMS_LLVMKERNELS_H

@@ -1,0 +1,60 @@
+// Tunes waves per EU for the kernels of a spec.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_TUNER_SWEEP_H
+#define WAVETUNE_TUNER_SWEEP_H
+
+#include "wavetune/Codegen/CodeObject.h"
+#include "wavetune/Database/KernelEntry.h"
+#include "wavetune/Formats/SweepSpec.h"
+#include "wavetune/Runtime/Runner.h"
+#include "wavetune/Search/Guard.h"
+
+namespace wavetune {
+
+/// The pairs that compile to one kernel, descriptor included.
+struct SweepOutcome {
+  /// The pair that stands for them; absent for the untuned kernel.
+  std::optional<WavesPerEu> wavesPerEu;
+  std::vector<WavesPerEu> pairs;
+  /// Absent where no code object was seen.
+  std::optional<KernelFacts> facts;
+  /// Why it did not build.
+  std::string failure;
+};
+
+struct SweptKernel {
+  std::string kernel;
+  /// The first is the untuned kernel.
+  std::vector<SweepOutcome> outcomes;
+  /// The pairs that LLVM would drop, which stand in no outcome, and why.
+  std::vector<WavesPerEu> dropped;
+  std::optional<Dropped> whyDropped;
+  std::vector<std::string> workloads;
+  /// The unit of a cost, for each workload.
+  std::vector<std::string> units;
+  /// One candidate for each outcome; absent in a dry run.
+  std::optional<GuardResult> result;
+  /// What to store; absent in a dry run.
+  std::optional<KernelEntry> entry;
+};
+
+struct SweepOptions {
+  Target target;
+  /// Null in a dry run, and for an application, which runs by itself.
+  Runner *runner = nullptr;
+  bool dryRun = false;
+  /// Entries that hold for the other kernels of an application.
+  std::vector<KernelEntry> stored;
+  std::function<void(const llvm::Twine &)> report;
+};
+
+Expected<std::vector<SweptKernel>> sweepSource(const SweepSpec &spec,
+                                               const SweepOptions &options);
+Expected<std::vector<SweptKernel>>
+sweepApplication(const SweepSpec &spec, const SweepOptions &options);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_TUNER_SWEEP_H
