@@ -73,6 +73,13 @@ static bool hasValidTiling(const AmdShape &shape, Verdict verdict) {
     return verdict.refuse("{0} has no instruction={1} for {2}",
                           shape.processor->name, params.instruction,
                           shape.problem.inputTypes());
+  // The grid of lanes adapts to the tile, so neither side has a limit alone.
+  if (!shape.instruction && shape.a.fragments * shape.b.fragments == 0)
+    return verdict.refuse(
+        "with instruction=0, a wave's part of the tile must have at least {0} "
+        "elements, not {1}x{2}",
+        shape.processor->waveSize(), params.tileM / params.wavesM,
+        params.tileN / params.wavesN);
   for (auto [name, operand] :
        {std::pair("m", &shape.a), std::pair("n", &shape.b)})
     if (operand->fragments == 0)
