@@ -195,7 +195,9 @@ static bool fitsResources(const AmdShape &shape, Verdict verdict) {
   int sums = shape.accumulators(), working = shape.workingRegisters();
   bool ownFile =
       shape.instruction && processor.architecture == Architecture::CDNA1;
-  int needed = ownFile ? std::max(sums, working) : sums + working;
+  // LLVM spills when the sums fill that file to the last register.
+  constexpr int headroom = 16;
+  int needed = ownFile ? std::max(sums + headroom, working) : sums + working;
   if (needed > budget)
     return verdict.refuse("a thread may need {0} registers, past the limit of "
                           "{1} at {2} waves per EU on {3}",
