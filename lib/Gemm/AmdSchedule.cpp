@@ -192,6 +192,20 @@ private:
 };
 } // namespace
 
+/// A load has from the end of its group in one step to the start of that group
+/// in the next. So the groups are spread out, while each stays close together.
+static void spreadGroups(Gaps &gaps, ArrayRef<Event> staging, int end) {
+  int total = int(staging.size());
+  for (int first = 0, last = 0; first < total; first = last) {
+    for (Event::Kind kind : {Event::Write, Event::Load})
+      while (last < total && staging[last].kind == kind)
+        ++last;
+    int begin = first * end / total;
+    int span = std::min({last - first, end / 4, last * end / total - begin});
+    gaps.spread(staging.slice(first, last - first), begin, begin + span);
+  }
+}
+
 static std::vector<Event> scheduleInterleaved(const AmdShape &shape) {
   std::vector<Event> products = listProducts(shape);
   int count = int(products.size());
@@ -209,8 +223,10 @@ static std::vector<Event> scheduleInterleaved(const AmdShape &shape) {
       gaps.put(std::min(firstUse - windows.lookahead, lastRead), read);
   if (oneBuffer)
     gaps.put(windows.writesBegin, {Event::Barrier});
-  if (!direct)
+  if (oneBuffer)
     gaps.spread(listStaging(shape), windows.writesBegin, windows.writesEnd);
+  else if (!direct)
+    spreadGroups(gaps, listStaging(shape), windows.writesEnd);
   for (int operand = 0; operand < 2 && !oneBuffer; ++operand) {
     gaps.putBetween(gaps.lastWith(Event::Read, operand), windows.writesEnd - 1,
                     {Event::SwapReads, operand});

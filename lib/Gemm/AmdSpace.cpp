@@ -61,11 +61,12 @@ void SpaceBuilder::addSplits(const AmdShape &shape) {
   // Splitting pays only while there are too few tiles to fill a chip.
   int64_t enoughBlocks = (all ? 4 : 2) * plannedUnits(target);
   AmdParams params = shape.params;
-  for (params.splitK = 2; params.splitK <= 64; params.splitK *= 2)
+  for (params.splitK = 2; params.splitK <= maxSplitK; params.splitK *= 2)
     if (shape.tiles() * params.splitK <= enoughBlocks &&
         2 * int64_t(params.splitK) <= shape.steps &&
         (all || 4 * shape.tiles() * params.splitK > enoughBlocks ||
-         4 * int64_t(params.splitK) > shape.steps))
+         4 * int64_t(params.splitK) > shape.steps ||
+         params.splitK == maxSplitK))
       add(params);
 }
 

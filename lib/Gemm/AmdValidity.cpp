@@ -46,7 +46,7 @@ static bool hasValidRanges(const AmdParams &params, const Processor &processor,
   for (auto [name, value, limit] :
        {Range("lds_buffers", params.ldsBuffers, 2),
         Range("read_batch", params.readBatch, 8),
-        Range("split_k", params.splitK, 256),
+        Range("split_k", params.splitK, maxSplitK),
         Range("group_m", params.groupM, 256), Range("xcds", params.xcds, 64)})
     if (value < 1 || value > limit)
       return verdict.refuse("{0} must be from 1 to {1}, not {2}", name, limit,
@@ -163,7 +163,10 @@ static bool isAddressable(const AmdShape &shape, Verdict verdict) {
   int64_t reduceThreads =
       shape.params.splitK > 1 ? problem.batch * problem.m * problem.n : 0;
   if (shape.tiles() * shape.threads > UINT32_MAX || reduceThreads > INT32_MAX)
-    return verdict.refuse("the grid has more threads than a launch can have");
+    return verdict.refuse(
+        "a grid of {0} threads is past the limit of a launch, {1}",
+        std::max(shape.tiles() * shape.threads, reduceThreads),
+        reduceThreads > INT32_MAX ? INT32_MAX : UINT32_MAX);
   return true;
 }
 
@@ -199,9 +202,13 @@ static bool fitsResources(const AmdShape &shape, Verdict verdict) {
   constexpr int headroom = 16;
   int needed = ownFile ? std::max(sums + headroom, working) : sums + working;
   if (needed > budget)
-    return verdict.refuse("a thread may need {0} registers, past the limit of "
-                          "{1} at {2} waves per EU on {3}",
-                          needed, budget, waves, processor.name);
+    return verdict.refuse(
+        "a thread may need {0} registers, past the limit of "
+        "{1} at {2} waves per EU on {3}{4}",
+        needed, budget, waves, processor.name,
+        budget < vgprBudget(processor, waves)
+            ? " (wavetune does not use its accumulation registers)"
+            : "");
   return true;
 }
 

@@ -84,8 +84,18 @@ Expected<GemmParams> wavetune::heuristicParams(const GemmProblem &problem,
     if (!candidates.empty())
       return llvm::min_element(candidates, isFaster)->params;
   }
-  return withContext("no kernel fits this problem",
-                     checkValid(problem, defaultParams(target), target));
+  // The default tile is made deep enough for any type, so that the limit that
+  // it breaks is the problem's.
+  GemmParams params = defaultParams(target);
+  if (auto *amd = std::get_if<AmdParams>(&params)) {
+    if (!AmdShape(problem, *amd, *target.processor()).instruction)
+      amd->instruction = 0;
+    amd->tileK = std::max(
+        amd->tileK, AmdShape(problem, *amd, *target.processor()).sliceK());
+  }
+  if (Error error = checkValid(problem, params, target))
+    return withContext("no kernel fits this problem", std::move(error));
+  return params;
 }
 
 Expected<std::vector<GemmParams>>

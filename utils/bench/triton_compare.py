@@ -13,6 +13,8 @@ is the minimum of each column over Triton's configurations that do not spill and
 have the waves and instruction size of wavetune's best; no one kernel need reach
 all of them.
 
+'prefetch' is the least matrix work between a load and its wait, in K steps.
+
 'mca' is a proxy: llvm-mca's cycles for the loop with only its MFMAs, over those
 for the whole loop. It models one wave, so it cannot judge a ping-pong schedule,
 and it knows no real memory latency.
@@ -35,7 +37,7 @@ TILES = {
     "gfx1100": [(128, 128, 32), (128, 128, 64)],
 }
 LAYOUTS = ["NN", "NT", "TN", "TT"]
-COLUMNS = ["registers", "spills", *asm.CLASSES, "non-matrix", "mca"]
+COLUMNS = ["registers", "spills", *asm.CLASSES, "non-matrix", "prefetch", "mca"]
 CONFLICTS = ["bank_conflicts", "read_conflicts", "write_conflicts"]
 MCA_CHIP = "gfx942"
 LEAST_MCA = 0.90
@@ -85,7 +87,7 @@ def least_like(ours: Kernel, kernels: list[Kernel]) -> dict[str, float]:
         == (ours.waves, ours.instruction_size)
         and not kernel.figures["spills"]
     ]
-    names = [name for name in COLUMNS if name != "mca"] if peers else []
+    names = [name for name in COLUMNS if name not in ("prefetch", "mca")] if peers else []
     return {name: min(peer[name] for peer in peers) for name in names}
 
 

@@ -3,7 +3,7 @@
 
 import re
 import sys
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 
 from common import run
 
@@ -67,6 +67,26 @@ def count_per_step(loop: list[str], products_per_step: int) -> dict[str, float]:
     steps = products / products_per_step
     counts = Counter(map(classify, loop))
     return {name: counts[name] / steps for name in CLASSES}
+
+
+def pending_after(instruction: str) -> int | None:
+    """How many loads a wait leaves in flight."""
+    match = re.search(r"vmcnt\((\d+)\)", instruction)
+    return int(match[1]) if match else None
+
+
+def prefetch_distance(loop: list[str], steps: float) -> float:
+    """The fewest K steps of matrix work between a load and the wait for it."""
+    issued: deque[int] = deque()
+    done, distances = 0, []
+    for line in loop * 4:
+        done += classify(line) == "matrix"
+        if classify(line) == "memory" and "load" in line:
+            issued.append(done)
+        elif (pending := pending_after(line)) is not None:
+            while len(issued) > pending:
+                distances.append(done - issued.popleft())
+    return min(distances, default=0) * steps / len(only_matrix(loop))
 
 
 def mca_cycles(mca: str, chip: str, loop: list[str]) -> int:

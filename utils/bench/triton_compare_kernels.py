@@ -61,12 +61,14 @@ class Kernel:
 def read_kernel(case: Case, options: Row, waves: int, assembly: str) -> Kernel:
     loop = asm.main_loop(assembly)
     counts = asm.count_per_step(loop, prod(case.tile) // waves)
+    steps = len(asm.only_matrix(loop)) / counts["matrix"]
     figures = {
         # On these chips it includes the AGPRs.
         "registers": asm.metadata(assembly, "vgpr_count"),
         "spills": asm.metadata(assembly, "[sv]gpr_spill_count"),
         **counts,
         "non-matrix": sum(counts.values()) - counts["matrix"],
+        "prefetch": asm.prefetch_distance(loop, steps),
     }
     size = asm.matrix_shape(asm.only_matrix(loop)[0])[0]
     return Kernel(options, waves, size, loop, figures)

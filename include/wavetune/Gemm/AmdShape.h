@@ -14,6 +14,8 @@ namespace wavetune {
 /// The width of the widest load, store and LDS access.
 constexpr int chunkBytes = 16;
 
+constexpr int maxSplitK = 256;
+
 /// The size that every buffer descriptor states. An offset from here up is
 /// masked: a load gives zero and a store is dropped.
 constexpr int64_t bufferBytes = INT32_MAX;
