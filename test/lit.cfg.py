@@ -21,6 +21,7 @@ config.environment["PATH"] = os.pathsep.join(
 
 config.substitutions += [
     ("%mlir_plugin", str(build / "lib" / "WavetuneMLIRPlugin.so")),
+    ("%llvm_plugin", str(build / "lib" / "WavetuneLLVMPlugin.so")),
     ("%standin", config.standin),
     ("%shared", config.shared_dir),
     ("%llvm_lib_dir", config.llvm_lib_dir),

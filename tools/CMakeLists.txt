@@ -1,3 +1,4 @@
+add_subdirectory(llvm-plugin)
 add_subdirectory(mlir-plugin)
 add_subdirectory(wavetune)
 add_subdirectory(wavetune-opt)

@@ -10,6 +10,7 @@ add_wavetune_library(Codegen
   CodeObject.cpp
   Disassembly.cpp
   Emitter.cpp
+  Fingerprint.cpp
   HostGemm.cpp
   HostVectors.cpp
   Link.cpp

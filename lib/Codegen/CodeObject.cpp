@@ -62,6 +62,25 @@ static Expected<int> allocatedVgprs(StringRef codeObject,
          unit;
 }
 
+static void findOccupancy(KernelFacts &facts, int allocated,
+                          KernelBounds bounds, const Processor &processor) {
+  // On RDNA, a register of a wave of 64 takes the room of two.
+  int used = facts.vgprs * std::max(1, bounds.waveSize / processor.waveSize());
+  KernelBounds withoutLds = bounds;
+  withoutLds.ldsBytes = 0;
+  using Limit = std::pair<int, const char *>;
+  Limit least = std::min(
+      {Limit(processor.maxWavesPerEu, ""),
+       Limit(wavesAllowedByVgprs(processor, used), "registers"),
+       Limit(wavesAllowedBySgprs(processor, facts.sgprs), "scalar registers"),
+       Limit(wavesAllowedByBlocks(processor, withoutLds), "block size"),
+       Limit(wavesAllowedByBlocks(processor, bounds), "LDS"),
+       Limit(wavesAllowedByVgprs(processor, allocated), "waves-per-eu")},
+      llvm::less_first());
+  facts.occupancy = least.first;
+  facts.limitedBy = least.second;
+}
+
 Expected<std::vector<KernelFacts>>
 wavetune::readKernelFacts(StringRef codeObject, const Processor &processor) {
   WT_TRY(ELF64LEObjectFile object,
@@ -92,11 +111,16 @@ wavetune::readKernelFacts(StringRef codeObject, const Processor &processor) {
                          .maxBlockSize = number(".max_flat_workgroup_size")};
     WT_TRY(int allocated,
            allocatedVgprs(codeObject, text(".symbol"), processor));
-    facts.occupancy =
-        std::min({wavesAllowedByVgprs(processor, allocated),
-                  wavesAllowedBySgprs(processor, facts.sgprs),
-                  wavesAllowedByLds(processor, facts.ldsBytes,
-                                    std::max(facts.maxBlockSize, 1))});
+    KernelBounds bounds = {
+        .maxThreads = std::clamp(facts.maxBlockSize, 1, maxBlockSize),
+        .ldsBytes = facts.ldsBytes,
+        .waveSize = number(".wavefront_size"),
+        .cuMode = fields[".workgroup_processor_mode"].getKind() ==
+                      llvm::msgpack::Type::UInt &&
+                  !number(".workgroup_processor_mode")};
+    if (fields[".reqd_workgroup_size"].isArray())
+      bounds.minThreads = bounds.maxThreads;
+    findOccupancy(facts, allocated, bounds, processor);
     kernels.push_back(std::move(facts));
   }
   return kernels;

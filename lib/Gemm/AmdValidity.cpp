@@ -52,11 +52,10 @@ static bool hasValidRanges(const AmdParams &params, const Processor &processor,
       return verdict.refuse("{0} must be from 1 to {1}, not {2}", name, limit,
                             value);
 
-  constexpr int maxThreads = 1024;
   int threads = params.wavesM * params.wavesN * processor.waveSize();
-  if (threads > maxThreads)
+  if (threads > maxBlockSize)
     return verdict.refuse("a block of {0} threads is past the limit of {1}",
-                          threads, maxThreads);
+                          threads, maxBlockSize);
   int least = minWavesPerEu(processor, threads);
   if (params.wavesPerEu != 0 && (params.wavesPerEu < least ||
                                  params.wavesPerEu > processor.maxWavesPerEu))

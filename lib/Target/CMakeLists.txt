@@ -7,6 +7,7 @@ add_wavetune_library(Target
   Kfd.cpp
   Processor.cpp
   Target.cpp
+  WavesPerEu.cpp
 
   USES Support
 )

@@ -6,12 +6,59 @@
 
 using namespace wavetune;
 
-static int wavesPerBlock(const Processor &processor, int threads) {
-  return int(llvm::divideCeil(threads, processor.waveSize()));
+namespace {
+/// The part of a chip whose LDS and barriers blocks share: a CU, or on RDNA
+/// usually a work-group processor of two.
+struct Unit {
+  Unit(const Processor &processor, const KernelBounds &bounds)
+      : processor(processor), bounds(bounds),
+        cus(processor.isCdna() || bounds.cuMode ? 1 : 2),
+        eus(processor.isCdna() ? eusPerBlock : cus * eusPerBlock / 2) {}
+
+  int wavesOf(int threads) const {
+    return int(llvm::divideCeil(
+        threads, bounds.waveSize ? bounds.waveSize : processor.waveSize()));
+  }
+  int slots() const { return processor.maxWavesPerEu * eus; }
+
+  /// How many blocks of so many waves fit. One of a single wave needs no
+  /// barrier.
+  int blocksOf(int waves) const {
+    constexpr int barriersPerCu = 16;
+    int blocks =
+        std::min(slots() / waves, waves > 1 ? barriersPerCu * cus : slots());
+    return std::clamp(cus * processor.ldsBytes / std::max(bounds.ldsBytes, 1),
+                      1, blocks);
+  }
+
+  const Processor &processor;
+  KernelBounds bounds;
+  int cus, eus;
+};
+} // namespace
+
+int wavetune::wavesOfOneBlock(const Processor &processor,
+                              const KernelBounds &bounds) {
+  Unit unit(processor, bounds);
+  return int(llvm::divideCeil(unit.wavesOf(bounds.maxThreads), unit.eus));
+}
+
+// LLVM tries the largest block, and the largest that fits as often as the
+// smallest does.
+int wavetune::wavesAllowedByBlocks(const Processor &processor,
+                                   const KernelBounds &bounds) {
+  Unit unit(processor, bounds);
+  int smallest = unit.wavesOf(bounds.minThreads),
+      largest = unit.wavesOf(bounds.maxThreads);
+  int waves = largest * unit.blocksOf(largest),
+      blocks = unit.blocksOf(smallest);
+  if (waves < smallest * blocks)
+    waves = blocks * std::min(largest, unit.slots() / blocks);
+  return int(llvm::divideCeil(waves, unit.eus));
 }
 
 int wavetune::minWavesPerEu(const Processor &processor, int threads) {
-  return int(llvm::divideCeil(wavesPerBlock(processor, threads), eusPerBlock));
+  return wavesOfOneBlock(processor, {threads, threads});
 }
 
 int wavetune::vgprBudget(const Processor &processor, int wavesPerEu) {
@@ -35,20 +82,11 @@ int wavetune::wavesAllowedBySgprs(const Processor &processor, int sgprs) {
 
 int wavetune::blocksAllowedByLds(const Processor &processor, int ldsBytes,
                                  int threads) {
-  // A work-group processor has the LDS and the barriers of two CUs.
-  int cus = processor.isCdna() ? 1 : 2;
-  int waves = wavesPerBlock(processor, threads);
-  int blocks = processor.maxWavesPerEu * eusPerBlock / waves;
-  if (waves > 1)
-    blocks = std::min(blocks, 16 * cus);
-  return std::clamp(cus * processor.ldsBytes / std::max(ldsBytes, 1), 1,
-                    blocks);
+  Unit unit(processor, {threads, threads, ldsBytes});
+  return unit.blocksOf(unit.wavesOf(threads));
 }
 
 int wavetune::wavesAllowedByLds(const Processor &processor, int ldsBytes,
                                 int threads) {
-  int waves = blocksAllowedByLds(processor, ldsBytes, threads) *
-              wavesPerBlock(processor, threads);
-  return std::min(int(llvm::divideCeil(waves, eusPerBlock)),
-                  processor.maxWavesPerEu);
+  return wavesAllowedByBlocks(processor, {threads, threads, ldsBytes});
 }

@@ -6,15 +6,24 @@ tablegen(MLIR ../../include/wavetune/Transforms/Passes.h.inc
 tablegen(MLIR Passes.md -gen-pass-doc EXTRA_INCLUDES ${MLIR_INCLUDE_DIRS})
 add_public_tablegen_target(WavetunePassesIncGen)
 
+# For compilers that have no MLIR.
+add_wavetune_library(LlvmTransforms
+  LlvmKernels.cpp
+  WavesDecision.cpp
+
+  USES Database
+)
+
 add_wavetune_library(Transforms
   AttachGemmParams.cpp
+  AttachWavesPerEu.cpp
   CompileKernels.cpp
   GemmChoice.cpp
   LinalgGemm.cpp
   LowerGemm.cpp
   PassContext.cpp
 
-  USES Codegen Database
+  USES Codegen Database LlvmTransforms
   LINK MLIR
 )
 add_dependencies(WavetuneTransforms WavetunePassesIncGen)

@@ -13,6 +13,31 @@ namespace wavetune {
 /// of a work-group processor on RDNA.
 constexpr int eusPerBlock = 4;
 
+constexpr int maxBlockSize = 1024;
+
+/// The blocks that a kernel was compiled for.
+struct KernelBounds {
+  /// The kernel's `amdgpu-flat-work-group-size`; by default, HIP's.
+  int minThreads = 1;
+  int maxThreads = maxBlockSize;
+  /// Its static LDS.
+  int ldsBytes = 0;
+  /// 0 for the processor's usual size.
+  int waveSize = 0;
+  /// Whether, on RDNA, a block keeps to one of the two CUs.
+  bool cuMode = false;
+
+  bool operator==(const KernelBounds &) const = default;
+};
+
+/// The waves per EU that the largest block puts there.
+int wavesOfOneBlock(const Processor &processor, const KernelBounds &bounds);
+
+/// The waves per EU that LDS, wave slots and barriers allow, at the block size
+/// that LLVM takes for the best one.
+int wavesAllowedByBlocks(const Processor &processor,
+                         const KernelBounds &bounds);
+
 /// The waves per EU that a single block of `threads` puts there.
 int minWavesPerEu(const Processor &processor, int threads);
 

@@ -5,7 +5,7 @@
 #ifndef WAVETUNE_TARGET_WAVESPEREU_H
 #define WAVETUNE_TARGET_WAVESPEREU_H
 
-#include "wavetune/Target/Processor.h"
+#include "wavetune/Target/Occupancy.h"
 
 #include <optional>
 #include <vector>
@@ -14,7 +14,6 @@ namespace wavetune {
 
 constexpr llvm::StringLiteral wavesPerEuAttrName = "amdgpu-waves-per-eu";
 constexpr llvm::StringLiteral blockSizeAttrName = "amdgpu-flat-work-group-size";
-constexpr int maxBlockSize = 1024;
 
 /// Registers are limited so that `min` waves fit an EU, and padded so that no
 /// more than `max` do.
@@ -32,17 +31,6 @@ struct WavesPerEu {
 
 /// Every pair that `parse` accepts, in order.
 std::vector<WavesPerEu> allWavesPerEu(const Processor &processor);
-
-/// What LLVM holds a request against.
-struct KernelBounds {
-  /// The kernel's `amdgpu-flat-work-group-size`; by default, HIP's.
-  int minThreads = 1;
-  int maxThreads = maxBlockSize;
-  /// Its static LDS.
-  int ldsBytes = 0;
-  /// 0 for the processor's usual size.
-  int waveSize = 0;
-};
 
 /// Why a request has no effect, and how to give it one.
 struct Dropped {

@@ -15,6 +15,9 @@ class Module;
 
 namespace wavetune {
 
+/// Whether `function` defines an `amdgpu_kernel`.
+bool isKernel(const llvm::Function &function);
+
 /// Changes when the code of `kernel`, or of a function that it calls, does. It
 /// ignores names of values, attributes and debug information. For HIP it is
 /// taken before any optimisation, which is when the plugin runs.
@@ -23,13 +26,16 @@ std::string fingerprintOf(const llvm::Function &kernel);
 KernelBounds boundsOf(const llvm::Function &kernel);
 
 struct WavesOptions {
-  /// By default, each kernel's `target-cpu` and `target-features`.
+  /// It serves the kernels that name its processor, or none. The others go by
+  /// their `target-cpu` and `target-features`.
   std::optional<Target> target;
   std::optional<int64_t> numCu, numXcd;
   /// Whether a kernel with no entry, or any warning, is an error.
   bool strict = false;
   /// Whether an entry replaces the kernel's own attribute.
   bool overrideOwn = false;
+  /// Whether every outcome gets its `fingerprint`.
+  bool fingerprints = false;
 };
 
 /// What became of one kernel.
@@ -40,9 +46,13 @@ struct WavesOutcome {
   std::string target;
   /// False if LLVM will drop what was applied.
   bool effective = false;
+  /// As the kernel is left.
+  KernelBounds bounds;
   std::string fingerprint;
   /// Each may have a second line, which starts with "note: ".
   std::vector<std::string> warnings;
+  /// Set if no entry names the kernel, and none came close.
+  std::string remark;
 };
 
 /// Sets the attribute on each `amdgpu_kernel` of `module` that has an entry. On

@@ -35,6 +35,16 @@ def AttachGemmParams : LookupPass<"wavetune-attach-gemm-params"> {
   }];
 }
 
+def AttachWavesPerEu : LookupPass<"wavetune-attach-waves-per-eu"> {
+  let summary = "Attach tuned `amdgpu-waves-per-eu` to kernels";
+  let description = [{
+    Looks up each kernel `gpu.func` and `llvm.func` by name, and adds the
+    attribute to its `passthrough` list. A value that LLVM would drop, and a
+    kernel that has changed since it was measured, get a warning. A kernel with
+    no entry gets a remark.
+  }];
+}
+
 def LowerGemm : LookupPass<"wavetune-lower-gemm"> {
   let summary = "Replace matrix multiplications by their kernels";
   let description = [{

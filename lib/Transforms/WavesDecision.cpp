@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "WavesDecision.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Demangle/Demangle.h"
+
+using namespace wavetune;
+
+void wavetune::readBlockSizes(StringRef text, KernelBounds &bounds) {
+  auto [low, high] = text.split(',');
+  int min = 0, max = 0;
+  if (low.trim().getAsInteger(0, min) || high.trim().getAsInteger(0, max) ||
+      min < 1 || min > max || max > maxBlockSize)
+    return;
+  bounds.minThreads = min;
+  bounds.maxThreads = max;
+}
+
+void wavetune::readFeatures(StringRef features, KernelBounds &bounds) {
+  for (StringRef feature : llvm::split(features, ',')) {
+    if (feature == "+wavefrontsize64")
+      bounds.waveSize = 64;
+    if (feature.drop_front(!feature.empty()) == "cumode")
+      bounds.cuMode = feature.front() == '+';
+  }
+}
+
+std::string wavetune::spellBlockSizes(const KernelBounds &bounds) {
+  return llvm::formatv("{0},{1}", bounds.minThreads, bounds.maxThreads);
+}
+
+namespace {
+class Decider {
+public:
+  explicit Decider(const KernelView &kernel) : kernel(kernel) {
+    decision.bounds = kernel.bounds;
+  }
+
+  void take(const KernelEntry &entry, bool overrideOwn);
+  void checkOwn();
+  std::string name() const { return llvm::demangle(kernel.symbol); }
+
+  WavesDecision decision;
+
+private:
+  template <typename... Args>
+  void warn(const char *format, Args &&...args) {
+    decision.warnings.push_back(
+        llvm::formatv(format, std::forward<Args>(args)...));
+  }
+  Expected<WavesPerEu> ownValue() const {
+    return WavesPerEu::parse(kernel.own, *kernel.target.processor());
+  }
+  void checkFingerprint(const KernelEntry &entry);
+  void tighten(int maxThreads);
+  bool checkEffect(WavesPerEu request);
+
+  const KernelView &kernel;
+};
+} // namespace
+
+/// A fingerprint starts with the kind of IR, and two kinds cannot be compared.
+void Decider::checkFingerprint(const KernelEntry &entry) {
+  if (entry.fingerprint.empty())
+    return;
+  std::string now = kernel.fingerprint();
+  if (now != entry.fingerprint &&
+      StringRef(now).split(':').first ==
+          StringRef(entry.fingerprint).split(':').first)
+    warn("'{0}' has changed since its waves per EU were measured\nnote: run "
+         "'wavetune sweep' again, or confirm the value with 'wavetune db set'",
+         name());
+}
+
+void Decider::tighten(int maxThreads) {
+  if (maxThreads >= decision.bounds.minThreads)
+    decision.bounds.maxThreads =
+        std::min(decision.bounds.maxThreads, maxThreads);
+  else
+    warn("the entry for '{0}' says that its blocks have up to {1} threads, but "
+         "the kernel needs at least {2}\nnote: the kernel's bound stays; "
+         "correct the entry with 'wavetune db set --max-threads'",
+         name(), maxThreads, decision.bounds.minThreads);
+}
+
+bool Decider::checkEffect(WavesPerEu request) {
+  std::optional<Dropped> dropped =
+      whyDropped(request, decision.bounds, *kernel.target.processor());
+  if (dropped)
+    warn("waves-per-eu {0} has no effect on '{1}': {2}\nnote: {3}",
+         request.str(), name(), dropped->cause, dropped->cure);
+  return !dropped;
+}
+
+void Decider::take(const KernelEntry &entry, bool overrideOwn) {
+  checkFingerprint(entry);
+  if (!entry.wavesPerEu)
+    return;
+  if (!kernel.own.empty() && !overrideOwn &&
+      llvm::expectedToOptional(ownValue()) != entry.wavesPerEu)
+    return warn("the waves-per-eu {0} of '{1}' itself shadows the stored "
+                "{2}\nnote: to use the stored value, give the pass 'override', "
+                "or for clang set WAVETUNE_OVERRIDE=1",
+                kernel.own, name(), entry.wavesPerEu->str());
+  decision.value = entry.wavesPerEu;
+  if (kernel.knownThreads)
+    decision.bounds.minThreads = decision.bounds.maxThreads =
+        *kernel.knownThreads;
+  if (entry.maxThreads)
+    tighten(*entry.maxThreads);
+  decision.effective = checkEffect(*decision.value);
+}
+
+void Decider::checkOwn() {
+  if (kernel.own.empty() || decision.value)
+    return;
+  if (Expected<WavesPerEu> own = ownValue())
+    checkEffect(*own);
+  else
+    warn("the attribute of '{0}' has no effect: {1}", name(),
+         toString(own.takeError()));
+}
+
+Expected<WavesDecision>
+wavetune::decideWavesPerEu(ArrayRef<KernelEntry> entries,
+                           const KernelView &kernel, bool overrideOwn) {
+  Decider decider(kernel);
+  WT_TRY(FoundKernel found,
+         lookupKernel(entries, kernel.target, kernel.symbol));
+  if (!found.explanation.empty())
+    decider.decision.warnings.push_back(found.explanation);
+  else if (!found.entry)
+    decider.decision.remark =
+        llvm::formatv("no waves per EU are stored for '{0}' on {1}",
+                      decider.name(), kernel.target.describe());
+  if (kernel.target.processor()) {
+    if (found.entry)
+      decider.take(*found.entry, overrideOwn);
+    decider.checkOwn();
+  }
+  return std::move(decider.decision);
+}

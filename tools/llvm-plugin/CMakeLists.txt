@@ -1,0 +1,6 @@
+add_library(WavetuneLLVMPlugin MODULE Plugin.cpp)
+set_target_properties(WavetuneLLVMPlugin PROPERTIES PREFIX "" DEFINE_SYMBOL "")
+target_link_libraries(WavetuneLLVMPlugin PRIVATE WavetuneLlvmTransforms)
+target_link_options(WavetuneLLVMPlugin PRIVATE LINKER:--no-undefined
+  LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+wavetune_use_precompiled_header(WavetuneLLVMPlugin)

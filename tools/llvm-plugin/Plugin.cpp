@@ -1,0 +1,166 @@
+// Makes `wavetune-waves-per-eu` loadable into stock opt and clang.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Transforms/LlvmKernels.h"
+
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Plugins/PassPlugin.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/Process.h"
+
+using namespace wavetune;
+
+static constexpr llvm::StringLiteral passName = "wavetune-waves-per-eu";
+
+namespace {
+struct Settings {
+  /// Reads the environment, which is all that clang can pass on, and then the
+  /// pass's own `parameters`.
+  static Expected<Settings> read(StringRef parameters);
+  Error set(StringRef name, StringRef value);
+
+  std::string db, receipt;
+  WavesOptions options;
+};
+
+struct WavesPerEuPass : llvm::PassInfoMixin<WavesPerEuPass> {
+  explicit WavesPerEuPass(StringRef parameters) : parameters(parameters) {}
+  llvm::PreservedAnalyses run(llvm::Module &module,
+                              llvm::ModuleAnalysisManager &);
+  static StringRef name() { return passName; }
+  static bool isRequired() { return true; }
+
+  std::string parameters;
+};
+} // namespace
+
+static constexpr StringRef settingNames[] = {
+    "db", "target", "num-cu", "num-xcd", "strict", "override", "receipt"};
+
+Error Settings::set(StringRef name, StringRef value) {
+  if (name == "db" || name == "receipt") {
+    (name == "db" ? db : receipt) = value;
+  } else if (name == "target") {
+    WT_TRY(options.target, Target::parse(value));
+  } else if (name == "num-cu" || name == "num-xcd") {
+    if (value.getAsInteger(
+            10, (name == "num-cu" ? options.numCu : options.numXcd).emplace()))
+      return makeError("expected a number, not '{0}'", value);
+  } else if (name == "strict" || name == "override") {
+    bool isOn =
+        value.empty() || value == "1" || value.equals_insensitive("true");
+    if (!isOn && value != "0" && !value.equals_insensitive("false"))
+      return makeError("expected 1 or 0, not '{0}'", value);
+    (name == "strict" ? options.strict : options.overrideOwn) = isOn;
+  } else {
+    return unknownName("parameter", name, settingNames);
+  }
+  return Error::success();
+}
+
+Expected<Settings> Settings::read(StringRef parameters) {
+  Settings settings;
+  for (StringRef name : settingNames) {
+    std::string variable = "WAVETUNE_" + name.upper();
+    llvm::replace(variable, '-', '_');
+    std::string value = llvm::sys::Process::GetEnv(variable).value_or("");
+    if (!value.empty())
+      WT_CHECK(withContext(variable, settings.set(name, value)));
+  }
+  for (StringRef parameter : llvm::split(parameters, ';')) {
+    auto [name, value] = parameter.split('=');
+    if (!parameter.empty())
+      WT_CHECK(withContext(parameter, settings.set(name.trim(), value)));
+  }
+  settings.options.fingerprints = !settings.receipt.empty();
+  return settings;
+}
+
+static Error appendReceipt(StringRef path, ArrayRef<WavesOutcome> outcomes) {
+  std::string lines;
+  llvm::raw_string_ostream os(lines);
+  for (const WavesOutcome &outcome : outcomes) {
+    llvm::json::Object line{
+        {"kernel", llvm::json::isUTF8(outcome.symbol)
+                       ? outcome.symbol
+                       : llvm::json::fixUTF8(outcome.symbol)},
+        {"target", outcome.target},
+        {"waves_per_eu", nullptr},
+        {"effective", outcome.effective},
+        {"fingerprint", outcome.fingerprint},
+        {"min_threads", outcome.bounds.minThreads},
+        {"max_threads", outcome.bounds.maxThreads},
+        {"lds_bytes", outcome.bounds.ldsBytes}};
+    if (outcome.applied)
+      line["waves_per_eu"] = outcome.applied->str();
+    os << llvm::json::Value(std::move(line)) << '\n';
+  }
+  std::error_code code;
+  llvm::raw_fd_ostream file(path, code, llvm::sys::fs::OF_Append);
+  if (!code) {
+    // One write keeps the lines of parallel compilers apart.
+    file.SetUnbuffered();
+    file << lines;
+    code = file.error();
+    file.clear_error();
+  }
+  return code ? llvm::createFileError(path, code) : Error::success();
+}
+
+static void report(llvm::Module &module, const llvm::Twine &message,
+                   llvm::DiagnosticSeverity severity) {
+  module.getContext().diagnose(
+      llvm::DiagnosticInfoGeneric("wavetune: " + message, severity));
+}
+
+static Error applyTo(llvm::Module &module, StringRef parameters) {
+  WT_TRY(Settings settings, Settings::read(parameters));
+  WT_TRY(Database database, Database::openForLookups(settings.db));
+  WT_TRY(std::vector<WavesOutcome> outcomes,
+         applyWavesPerEu(module, database, settings.options));
+  for (const WavesOutcome &outcome : outcomes) {
+    for (const std::string &warning : outcome.warnings)
+      report(module, warning, llvm::DS_Warning);
+    if (!outcome.remark.empty())
+      report(module, outcome.remark, llvm::DS_Remark);
+  }
+  return settings.receipt.empty() ? Error::success()
+                                  : appendReceipt(settings.receipt, outcomes);
+}
+
+llvm::PreservedAnalyses WavesPerEuPass::run(llvm::Module &module,
+                                            llvm::ModuleAnalysisManager &) {
+  // The host's half of a HIP file costs nothing.
+  if (llvm::none_of(module, isKernel))
+    return llvm::PreservedAnalyses::all();
+  if (Error error = applyTo(module, parameters))
+    report(module, toString(std::move(error)), llvm::DS_Error);
+  return llvm::PreservedAnalyses::none();
+}
+
+static void registerPass(llvm::PassBuilder &builder) {
+  builder.registerPipelineParsingCallback(
+      [](StringRef name, llvm::ModulePassManager &passes,
+         ArrayRef<llvm::PassBuilder::PipelineElement>) {
+        if (!llvm::PassBuilder::checkParametrizedPassName(name, passName))
+          return false;
+        passes.addPass(
+            WavesPerEuPass(name.drop_front(passName.size()).trim("<>")));
+        return true;
+      });
+  // From here, LLVM hands the attribute on to the functions that a kernel
+  // calls.
+  builder.registerPipelineStartEPCallback(
+      [](llvm::ModulePassManager &passes, llvm::OptimizationLevel) {
+        passes.addPass(WavesPerEuPass(""));
+      });
+}
+
+extern "C" LLVM_ATTRIBUTE_WEAK llvm::PassPluginLibraryInfo
+llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "wavetune", LLVM_VERSION_STRING,
+          registerPass};
+}
