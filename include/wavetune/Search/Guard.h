@@ -17,8 +17,10 @@ namespace wavetune {
 struct GuardOptions {
   /// The fraction by which a candidate may slow any one workload.
   double tolerance = 0.01;
-  /// The most samples of one candidate on one workload.
+  /// The most samples of one candidate on one workload. The baseline may take
+  /// as many beside each candidate that reaches confirmation.
   int maxRounds = 200;
+  static constexpr int fewestRounds = 6;
 };
 
 /// One sample: a cost that is positive, where lower is better, or a failure of
