@@ -11,6 +11,27 @@ static constexpr char nanByte = '\xff';
 /// repeat when a pattern does.
 static constexpr int64_t patternElements = (1 << 20) + 1;
 
+llvm::XXH128_hash_t wavetune::hashOf(StringRef bytes) {
+  return llvm::xxh3_128bits(llvm::arrayRefFromStringRef(bytes));
+}
+
+static std::string formatBytes(int64_t bytes) {
+  if (bytes < 1 << 30)
+    return llvm::formatv("{0:f1} MiB", double(bytes) / (1 << 20));
+  return llvm::formatv("{0:f1} GiB", double(bytes) / (1 << 30));
+}
+
+Error wavetune::checkFits(StringRef what, int64_t needed, StringRef memory,
+                          Expected<int64_t> available) {
+  if (!available)
+    return available.takeError();
+  if (needed <= *available)
+    return Error::success();
+  return makeError("{0} is too large for memory: it needs {1} of {2} memory, "
+                   "and {3} is available",
+                   what, formatBytes(needed), memory, formatBytes(*available));
+}
+
 static Error fill(Device &device, char *to, int64_t bytes, StringRef pattern) {
   for (int64_t done = 0; done < bytes; done += int64_t(pattern.size()))
     WT_CHECK(device.write(to + done, pattern.take_front(bytes - done)));
@@ -39,6 +60,10 @@ Error GuardedBuffer::checkGuards() const {
       return makeError("the kernel wrote {0} of {1}", side, name);
   }
   return Error::success();
+}
+
+Error GuardedBuffer::copyFrom(const char *source) const {
+  return device->copy(data(), source, size);
 }
 
 Error GuardedBuffer::read(std::string &bytes) const {

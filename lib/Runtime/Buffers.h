@@ -7,7 +7,15 @@
 
 #include "wavetune/Runtime/Device.h"
 
+#include "llvm/Support/xxhash.h"
+
 namespace wavetune {
+
+llvm::XXH128_hash_t hashOf(StringRef bytes);
+
+/// Fails if `what` needs more than is available of the `memory` that is named.
+Error checkFits(StringRef what, int64_t needed, StringRef memory,
+                Expected<int64_t> available);
 
 /// A buffer between two bands of NaN. A stray write changes a band, and a stray
 /// read spoils the result.
@@ -23,10 +31,12 @@ public:
   /// Replaces `bytes` by the content. Fails if a band has changed.
   Error read(std::string &bytes) const;
   Error checkGuards() const;
+  /// Replaces the content by that of other memory on the device.
+  Error copyFrom(const char *source) const;
 
 private:
   Device *device = nullptr;
-  StringRef name;
+  std::string name;
   int64_t size = 0;
   DeviceMemory memory;
 };

@@ -6,12 +6,15 @@ add_wavetune_library(Runtime
   HipLibrary.cpp
   HostDevice.cpp
   HostMemory.cpp
+  KernelBench.cpp
+  KernelData.cpp
   Protocol.cpp
   Reference.cpp
   Runner.cpp
   Server.cpp
   Timing.cpp
+  WorkloadBench.cpp
 
-  USES Gemm
+  USES Formats Gemm
   LINK ${CMAKE_DL_LIBS}
 )

@@ -10,28 +10,7 @@ using namespace wavetune;
 /// 256 MB that an MI300X caches.
 static constexpr int64_t rotationBytes = int64_t(512) << 20;
 
-static llvm::XXH128_hash_t hashOf(StringRef bytes) {
-  return llvm::xxh3_128bits(llvm::arrayRefFromStringRef(bytes));
-}
-
-static std::string formatBytes(int64_t bytes) {
-  if (bytes < 1 << 30)
-    return llvm::formatv("{0:f1} MiB", double(bytes) / (1 << 20));
-  return llvm::formatv("{0:f1} GiB", double(bytes) / (1 << 30));
-}
-
-static Error checkFits(StringRef what, int64_t needed, StringRef memory,
-                       Expected<int64_t> available) {
-  if (!available)
-    return available.takeError();
-  if (needed <= *available)
-    return Error::success();
-  return makeError("{0} is too large for memory: it needs {1} of {2} memory, "
-                   "and {3} is available",
-                   what, formatBytes(needed), memory, formatBytes(*available));
-}
-
-static Error checkFits(Device &device, const GemmProblem &p) {
+static Error checkMemory(Device &device, const GemmProblem &p) {
   // One set of operands is for checking, and at least one for timing.
   int64_t onDevice = 2 * (p.aBytes() + p.bBytes() + p.cBytes()) +
                      6 * GuardedBuffer::guardBytes;
@@ -52,7 +31,7 @@ GemmBench::GemmBench(Device &device, const GemmProblem &problem)
 Expected<std::unique_ptr<GemmBench>>
 GemmBench::create(Device &device, const GemmProblem &problem) {
   WT_CHECK(problem.verifySizes());
-  WT_CHECK(checkFits(device, problem));
+  WT_CHECK(checkMemory(device, problem));
   auto bench = std::make_unique<GemmBench>(device, problem);
   WT_CHECK(bench->makeCheckBuffers());
   WT_CHECK(bench->makeTimingBuffers());

@@ -54,6 +54,10 @@ public:
                     hip::memcpyDeviceToHost);
   }
 
+  Error copy(char *to, const char *from, int64_t bytes) override {
+    return hip.call(hip.memcpy, to, from, bytes, hip::memcpyDeviceToDevice);
+  }
+
   Expected<DeviceModule> load(StringRef code) override {
     // HIP takes no size, and may read the image for as long as it is loaded.
     if (!code.starts_with("\177ELF") && !code.starts_with("__CLANG_OFFLOAD"))
@@ -75,8 +79,8 @@ public:
     return kernel;
   }
 
-  Error launch(DeviceKernel kernel, const Launch &shape,
-               StringRef arguments) override {
+  Error launch(DeviceKernel kernel, const Launch &shape, StringRef arguments,
+               uint32_t dynamicLdsBytes) override {
     size_t size = arguments.size();
     std::array<void *, 5> extra = {
         llvm::bit_cast<void *>(hip::launchBufferPointer),
@@ -85,7 +89,7 @@ public:
         llvm::bit_cast<void *>(hip::launchEnd)};
     return hip.call(hip.moduleLaunchKernel, kernel, shape.grid[0],
                     shape.grid[1], shape.grid[2], shape.block[0],
-                    shape.block[1], shape.block[2], /*dynamic LDS*/ 0,
+                    shape.block[1], shape.block[2], dynamicLdsBytes,
                     /*stream*/ nullptr, /*kernelParams*/ nullptr, extra.data());
   }
 

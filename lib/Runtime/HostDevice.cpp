@@ -45,6 +45,10 @@ public:
     return Error::success();
   }
 
+  Error copy(char *to, const char *from, int64_t bytes) override {
+    return write(to, StringRef(from, bytes));
+  }
+
   Expected<DeviceModule> load(StringRef code) override;
 
   Expected<DeviceKernel> findKernel(const DeviceModule &module,
@@ -54,8 +58,8 @@ public:
     return makeError("the code has no kernel '{0}'", symbol);
   }
 
-  Error launch(DeviceKernel kernel, const Launch &shape,
-               StringRef arguments) override {
+  Error launch(DeviceKernel kernel, const Launch &shape, StringRef arguments,
+               uint32_t /*dynamicLdsBytes*/) override {
     std::array<void *, 4> pointers = {};
     if (arguments.size() != sizeof(pointers))
       return makeError("the host kernel '{0}' must take four pointers",

@@ -10,6 +10,15 @@ namespace {
 struct LaunchShape {
   std::array<uint32_t, 3> grid, block;
 };
+
+/// A `BufferArgument` without its file's name.
+struct BufferShape {
+  ScalarType type;
+  int64_t count;
+  BufferArgument::Fill fill;
+  double low, high;
+  std::optional<double> tolerance;
+};
 } // namespace
 
 static Error garbled() {
@@ -95,4 +104,70 @@ Expected<std::vector<Timing>> wavetune::unpackTimings(const Message &message) {
     WT_TRY(timings.emplace_back(), fromBlob<Timing>(blob));
   }
   return timings;
+}
+
+/// Each argument is four blobs: its name, a scalar, a buffer and its file.
+/// Those that do not apply are empty.
+Message wavetune::pack(const KernelWorkload &workload) {
+  Message message = {
+      llvm::json::Object{{"lds_bytes", workload.dynamicLdsBytes}},
+      {toBlob(LaunchShape{workload.grid, workload.block})}};
+  for (const KernelArgument &argument : workload.arguments) {
+    if (const auto *b = std::get_if<BufferArgument>(&argument.value))
+      llvm::append_values(message.blobs, argument.name, "",
+                          toBlob(BufferShape{b->type, b->count, b->fill, b->low,
+                                             b->high, b->tolerance}),
+                          b->file);
+    else
+      llvm::append_values(message.blobs, argument.name,
+                          toBlob(std::get<ScalarArgument>(argument.value)), "",
+                          "");
+  }
+  return message;
+}
+
+static Expected<KernelArgument> unpackArgument(ArrayRef<std::string> blobs) {
+  if (!blobs[1].empty()) {
+    WT_TRY(auto scalar, fromBlob<ScalarArgument>(blobs[1]));
+    return KernelArgument{"", blobs[0], scalar};
+  }
+  WT_TRY(auto b, fromBlob<BufferShape>(blobs[2]));
+  return KernelArgument{"", blobs[0],
+                        BufferArgument{b.type, b.count, b.fill, b.low, b.high,
+                                       blobs[3], b.tolerance}};
+}
+
+Expected<KernelWorkload> wavetune::unpackWorkload(const Message &message) {
+  ArrayRef<std::string> blobs = message.blobs;
+  std::optional<int64_t> ldsBytes = message.fields.getInteger("lds_bytes");
+  if (!ldsBytes || blobs.size() % 4 != 1)
+    return garbled();
+  WT_TRY(auto shape, fromBlob<LaunchShape>(blobs[0]));
+  KernelWorkload workload = {"", "", shape.grid, shape.block, *ldsBytes, {}};
+  for (size_t i = 1; i < blobs.size(); i += 4) {
+    WT_TRY(workload.arguments.emplace_back(),
+           unpackArgument(blobs.slice(i, 4)));
+  }
+  return workload;
+}
+
+Message wavetune::pack(const Calibration &calibration) {
+  Message message = {llvm::json::Object{{"notes", calibration.notes.size()}},
+                     calibration.notes};
+  // JSON has no infinity.
+  for (double tolerance : calibration.tolerances)
+    message.blobs.push_back(toBlob(tolerance));
+  return message;
+}
+
+Expected<Calibration> wavetune::unpackCalibration(const Message &message) {
+  ArrayRef<std::string> blobs = message.blobs;
+  size_t notes = message.fields.getInteger("notes").value_or(-1);
+  if (notes > blobs.size())
+    return garbled();
+  Calibration calibration = {{}, blobs.take_front(notes)};
+  for (const std::string &blob : blobs.drop_front(notes)) {
+    WT_TRY(calibration.tolerances.emplace_back(), fromBlob<double>(blob));
+  }
+  return calibration;
 }

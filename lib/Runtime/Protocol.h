@@ -25,17 +25,42 @@ enum class Request : uint8_t {
   Time,
   /// Gives a `Timing` for each candidate.
   Race,
+  /// Takes a symbol and the code objects that define it, as blobs.
+  PrepareKernel,
+  /// Takes a `KernelWorkload`, and runs the untuned kernel on it.
+  AddWorkload,
+  /// Takes `candidate` 0 and `workload`, and gives a `Calibration`.
+  Calibrate,
+  /// Takes `candidate` and `workload`, and compares the outputs.
+  CheckKernel,
+  /// Takes `candidate` and `workload`, and gives `microseconds`.
+  TimeKernel,
+};
+
+/// How often the untuned kernel runs to show whether it repeats itself. A lone
+/// sum of atomics may well come out the same twice.
+constexpr int calibrationRuns = 4;
+
+/// How the outputs of one workload are compared.
+struct Calibration {
+  /// One for each buffer.
+  std::vector<double> tolerances;
+  std::vector<std::string> notes;
 };
 
 Message pack(const DeviceInfo &info);
 Message pack(const GemmProblem &problem);
 Message pack(const Candidate &candidate);
 Message pack(ArrayRef<Timing> timings);
+Message pack(const KernelWorkload &workload);
+Message pack(const Calibration &calibration);
 
 Expected<DeviceInfo> unpackDeviceInfo(const Message &message);
 Expected<GemmProblem> unpackProblem(const Message &message);
 Expected<Candidate> unpackCandidate(const Message &message);
 Expected<std::vector<Timing>> unpackTimings(const Message &message);
+Expected<KernelWorkload> unpackWorkload(const Message &message);
+Expected<Calibration> unpackCalibration(const Message &message);
 
 } // namespace wavetune
 

@@ -2,11 +2,14 @@
 
 #include "wavetune/Runtime/Runner.h"
 
+#include "KernelData.h"
 #include "Protocol.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Process.h"
 
 #include <cmath>
+#include <set>
 
 using namespace wavetune;
 using Seconds = std::chrono::duration<double>;
@@ -16,6 +19,10 @@ namespace {
 /// A HIP runtime can take this long to start on a machine with many GPUs.
 constexpr Seconds startTimeout(120);
 constexpr Seconds maxTimeout(1e6);
+/// For a user's kernel, whose work is not known.
+constexpr Seconds defaultLaunchTimeout(60);
+/// HIP sets up its queues and its own kernels on first use.
+constexpr Seconds firstLaunchTime(10);
 
 /// Far longer than it takes to fill, copy and check the problem's matrices.
 Seconds handlingTime(const GemmProblem &problem) {
@@ -56,6 +63,8 @@ public:
   Expected<Outcome> measure(const Candidate &candidate,
                             std::optional<double> toBeatMicroseconds) override;
   Expected<std::vector<Outcome>> race(ArrayRef<Candidate> candidates) override;
+  Expected<std::vector<std::string>> prepareKernel(KernelJob next) override;
+  Expected<Sample> sample(size_t candidate, size_t workload) override;
 
 private:
   Expected<Message> call(Request request, Message message, Seconds timeout);
@@ -68,6 +77,13 @@ private:
   Error findCulprits(ArrayRef<Candidate> candidates,
                      llvm::MutableArrayRef<Outcome> outcomes);
 
+  Error sendJob();
+  Expected<std::vector<std::string>> calibrate(size_t workload);
+  Expected<Message> runKernel(Request request, size_t candidate,
+                              size_t workload, int launches = 1);
+  Expected<double> checkAndTime(size_t candidate, size_t workload);
+  Seconds launchTimeout(const KernelWorkload &workload) const;
+
   Seconds checkTimeout() const {
     return userTimeout.value_or(hangTime(*problem, info->target));
   }
@@ -79,6 +95,10 @@ private:
   std::optional<GemmProblem> problem;
   /// How long the candidates that are loaded took to check, one run each.
   Seconds checkTime = {};
+  /// It has no codes unless a kernel is prepared.
+  KernelJob job;
+  /// The candidates and workloads whose outputs this process has checked.
+  std::set<std::pair<size_t, size_t>> checked;
 };
 
 } // namespace
@@ -111,6 +131,7 @@ Error ProcessRunner::startProcess() {
 
 Error ProcessRunner::prepare(const GemmProblem &next) {
   problem.reset();
+  job = {};
   WT_CHECK(next.verifySizes());
   if (!worker)
     WT_CHECK(startProcess());
@@ -222,6 +243,105 @@ ProcessRunner::race(ArrayRef<Candidate> candidates) {
     WT_CHECK(findCulprits(candidates, outcomes));
   }
   return outcomes;
+}
+
+static Error inWorkload(const KernelWorkload &workload, Error error) {
+  StringRef colon = workload.place.empty() ? "" : ": ";
+  return withContext(workload.place + colon + "workload '" + workload.name +
+                         "'",
+                     std::move(error));
+}
+
+Seconds ProcessRunner::launchTimeout(const KernelWorkload &workload) const {
+  // Making and comparing 16-bit floats is the slowest of the handling.
+  Seconds handling(double(bufferBytes(workload)) / 4e6);
+  return handling + (job.timeoutSeconds
+                         ? Seconds(*job.timeoutSeconds)
+                         : userTimeout.value_or(defaultLaunchTimeout));
+}
+
+/// Leaves a process that has the untuned kernel's outputs for every workload.
+Error ProcessRunner::sendJob() {
+  checked.clear();
+  if (!worker)
+    WT_CHECK(startProcess());
+  Message codes = {{}, {job.symbol}};
+  llvm::append_range(codes.blobs, job.codes);
+  WT_CHECK(
+      call(Request::PrepareKernel, std::move(codes), startTimeout).takeError());
+  for (const KernelWorkload &workload : job.workloads)
+    WT_CHECK(
+        inWorkload(workload, call(Request::AddWorkload, pack(workload),
+                                  launchTimeout(workload) + firstLaunchTime)
+                                 .takeError()));
+  return Error::success();
+}
+
+Expected<Message> ProcessRunner::runKernel(Request request, size_t candidate,
+                                           size_t workload, int launches) {
+  return call(
+      request,
+      {llvm::json::Object{{"candidate", candidate}, {"workload", workload}},
+       {}},
+      launches * launchTimeout(job.workloads[workload]));
+}
+
+/// Keeps the tolerances in the job, so that a later process applies the same.
+Expected<std::vector<std::string>> ProcessRunner::calibrate(size_t workload) {
+  WT_TRY(Message reply,
+         runKernel(Request::Calibrate, 0, workload, calibrationRuns));
+  WT_TRY(Calibration calibration, unpackCalibration(reply));
+  ArrayRef<double> tolerances = calibration.tolerances;
+  for (KernelArgument &argument : job.workloads[workload].arguments)
+    if (auto *buffer = std::get_if<BufferArgument>(&argument.value);
+        buffer && !tolerances.empty())
+      buffer->tolerance = tolerances.consume_front();
+  return calibration.notes;
+}
+
+Expected<std::vector<std::string>>
+ProcessRunner::prepareKernel(KernelJob next) {
+  problem.reset();
+  job = std::move(next);
+  llvm::scope_exit forget([&] { job = {}; });
+  if (info->target.isHost())
+    return makeError("'{0}' needs an AMD GPU to run on, and the device is the "
+                     "CPU; a dry run needs none",
+                     job.symbol);
+  WT_CHECK(sendJob());
+  std::vector<std::string> notes;
+  for (auto [index, workload] : llvm::enumerate(job.workloads)) {
+    Expected<std::vector<std::string>> more = calibrate(index);
+    if (!more)
+      return inWorkload(workload, more.takeError());
+    for (const std::string &note : *more)
+      notes.push_back("workload '" + workload.name + "': " + note);
+  }
+  forget.release();
+  return notes;
+}
+
+Expected<double> ProcessRunner::checkAndTime(size_t candidate,
+                                             size_t workload) {
+  // The check is also the warm-up.
+  if (checked.emplace(candidate, workload).second)
+    WT_CHECK(runKernel(Request::CheckKernel, candidate, workload).takeError());
+  WT_TRY(Message reply, runKernel(Request::TimeKernel, candidate, workload));
+  if (std::optional<double> time = reply.fields.getNumber("microseconds"))
+    return *time;
+  return makeError("wavetune-runner gave no time");
+}
+
+Expected<Sample> ProcessRunner::sample(size_t candidate, size_t workload) {
+  if (candidate >= job.codes.size() || workload >= job.workloads.size())
+    return makeError("candidate {0} has not been prepared for workload {1}",
+                     candidate, workload);
+  if (!worker)
+    WT_CHECK(sendJob());
+  Expected<double> microseconds = checkAndTime(candidate, workload);
+  if (!microseconds)
+    return Sample{0, llvm::toString(microseconds.takeError())};
+  return Sample{*microseconds, ""};
 }
 
 Expected<std::unique_ptr<Runner>> Runner::start(StringRef executable,

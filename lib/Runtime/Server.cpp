@@ -3,6 +3,7 @@
 #include "wavetune/Runtime/Server.h"
 
 #include "GemmBench.h"
+#include "KernelBench.h"
 #include "Protocol.h"
 
 using namespace wavetune;
@@ -25,7 +26,12 @@ public:
       return time(message.fields.getNumber("to_beat"));
     if (request == int(Request::Race) && bench)
       return race();
-    return makeError("wavetune-runner got a request that it did not expect");
+    if (request == int(Request::PrepareKernel) && device &&
+        message.blobs.size() >= 2)
+      return prepareKernel(message.blobs);
+    if (request == int(Request::AddWorkload) && kernels)
+      return addWorkload(message);
+    return runKernel(request, message.fields);
   }
 
 private:
@@ -38,6 +44,7 @@ private:
     WT_TRY(GemmProblem problem, unpackProblem(message));
     // The last problem's memory is available to this one.
     bench.reset();
+    kernels.reset();
     WT_TRY(bench, GemmBench::create(*device, problem));
     return Message();
   }
@@ -64,8 +71,42 @@ private:
     return pack(timings);
   }
 
+  Expected<Message> prepareKernel(ArrayRef<std::string> blobs) {
+    bench.reset();
+    kernels =
+        std::make_unique<KernelBench>(*device, blobs[0], blobs.drop_front());
+    return Message();
+  }
+
+  Expected<Message> addWorkload(const Message &message) {
+    WT_TRY(KernelWorkload workload, unpackWorkload(message));
+    WT_CHECK(kernels->addWorkload(workload));
+    return Message();
+  }
+
+  Expected<Message> runKernel(std::optional<int64_t> request,
+                              const llvm::json::Object &fields) {
+    size_t candidate = fields.getInteger("candidate").value_or(-1);
+    size_t workload = fields.getInteger("workload").value_or(-1);
+    bool exists = kernels && kernels->has(candidate, workload);
+    if (request == int(Request::Calibrate) && exists) {
+      WT_TRY(Calibration calibration, kernels->calibrate(workload));
+      return pack(calibration);
+    }
+    if (request == int(Request::CheckKernel) && exists) {
+      WT_CHECK(kernels->check(candidate, workload));
+      return Message();
+    }
+    if (request == int(Request::TimeKernel) && exists) {
+      WT_TRY(double microseconds, kernels->time(candidate, workload));
+      return Message{llvm::json::Object{{"microseconds", microseconds}}, {}};
+    }
+    return makeError("wavetune-runner got a request that it did not expect");
+  }
+
   std::unique_ptr<Device> device;
   std::unique_ptr<GemmBench> bench;
+  std::unique_ptr<KernelBench> kernels;
 };
 
 } // namespace

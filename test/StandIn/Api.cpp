@@ -94,8 +94,13 @@ int hipMemcpy(void *to, const void *from, size_t bytes, int kind) {
   ENTER();
   if (Status status = waitForKernels())
     return status;
-  if (gpu().isAllocated(to, bytes) != (kind == hip::memcpyHostToDevice) ||
-      gpu().isAllocated(from, bytes) != (kind == hip::memcpyDeviceToHost))
+  if (gpu().timing)
+    return gpu().refuse(InvalidValue, "a copy lies inside a timed span");
+  bool within = kind == hip::memcpyDeviceToDevice;
+  if (gpu().isAllocated(to, bytes) !=
+          (within || kind == hip::memcpyHostToDevice) ||
+      gpu().isAllocated(from, bytes) !=
+          (within || kind == hip::memcpyDeviceToHost))
     return gpu().refuse(InvalidValue, "the copy's range or direction is wrong");
   std::memcpy(to, from, bytes);
   return Success;
@@ -120,13 +125,15 @@ int hipModuleGetFunction(Function **function, Module *module,
 
 int hipModuleLaunchKernel(Function *function, unsigned gridX, unsigned gridY,
                           unsigned gridZ, unsigned blockX, unsigned blockY,
-                          unsigned blockZ, unsigned, void *, void **params,
-                          void **extra) {
+                          unsigned blockZ, unsigned ldsBytes, void *,
+                          void **params, void **extra) {
   ENTER();
   if (params)
     return gpu().refuse(InvalidValue, "arguments must be passed in 'extra'");
-  return gpu().launch(*function, {gridX, gridY, gridZ},
-                      {blockX, blockY, blockZ}, findArguments(extra));
+  return gpu().launch(*function, {{gridX, gridY, gridZ},
+                                  {blockX, blockY, blockZ},
+                                  ldsBytes,
+                                  findArguments(extra)});
 }
 
 int hipDeviceSynchronize() {

@@ -2,8 +2,11 @@
 
 #include "CodeObject.h"
 
+#include "wavetune/Target/Occupancy.h"
+
 #include "llvm/BinaryFormat/MsgPackDocument.h"
 #include "llvm/Object/ELF.h"
+#include "llvm/Support/AMDHSAKernelDescriptor.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace wavetune;
@@ -58,15 +61,44 @@ static KernelInfo readKernel(MapDocNode kernel) {
   info.maxBlockSize = kernel[".max_flat_workgroup_size"].getUInt();
   for (DocNode &node : kernel[".args"].getArray(/*Convert=*/true)) {
     MapDocNode argument = node.getMap();
-    if (!argument[".value_kind"].getString().starts_with("hidden_"))
-      info.argumentBytes =
-          argument[".offset"].getUInt() + argument[".size"].getUInt();
+    StringRef kind = argument[".value_kind"].getString();
+    if (kind.starts_with("hidden_"))
+      continue;
+    ArgumentInfo &added = info.arguments.emplace_back(
+        argument[".offset"].getUInt(), argument[".size"].getUInt(),
+        kind == "global_buffer");
+    info.argumentBytes = added.offset + added.size;
   }
+  info.ldsBytes = kernel[".group_segment_fixed_size"].getUInt();
   if (DocNode &block = kernel[".reqd_workgroup_size"]; !block.isEmpty())
     info.requiredBlock = {block.getArray()[0].getUInt(),
                           block.getArray()[1].getUInt(),
                           block.getArray()[2].getUInt()};
   return info;
+}
+
+static Expected<int> readOccupancy(const Elf &elf, StringRef descriptorName,
+                                   const Processor &processor) {
+  using namespace llvm::amdhsa;
+  WT_TRY(auto sections, elf.sections());
+  for (const Elf::Elf_Shdr &section : sections) {
+    if (section.sh_type != llvm::ELF::SHT_DYNSYM)
+      continue;
+    WT_TRY(StringRef names, elf.getStringTableForSymtab(section));
+    WT_TRY(auto symbols, elf.symbols(&section));
+    for (const Elf::Elf_Sym &symbol : symbols) {
+      WT_TRY(StringRef name, symbol.getName(names));
+      if (name != descriptorName)
+        continue;
+      WT_TRY(const uint8_t *bytes, elf.toMappedAddr(symbol.st_value));
+      int units = 1 + int(bytes[COMPUTE_PGM_RSRC1_OFFSET] &
+                          COMPUTE_PGM_RSRC1_GRANULATED_WORKITEM_VGPR_COUNT);
+      return wavesAllowedByVgprs(
+          processor,
+          units * (processor.architecture == Architecture::CDNA1 ? 4 : 8));
+    }
+  }
+  return makeError("the descriptor '{0}' is missing", descriptorName);
 }
 
 Expected<CodeObject> standin::loadCodeObject(const void *image,
@@ -85,8 +117,14 @@ Expected<CodeObject> standin::loadCodeObject(const void *image,
   WT_CHECK(checkTarget(root["amdhsa.target"].getString(), device));
 
   CodeObject object = {{}, llvm::xxh3_64bits(bytes)};
-  for (DocNode &node : root["amdhsa.kernels"].getArray())
-    object.kernels[node.getMap()[".name"].getString().str()] =
-        readKernel(node.getMap());
+  for (DocNode &node : root["amdhsa.kernels"].getArray()) {
+    MapDocNode kernel = node.getMap();
+    KernelInfo &info = object.kernels[kernel[".name"].getString().str()] =
+        readKernel(kernel);
+    if (const Processor *processor = device.processor()) {
+      WT_TRY(info.occupancy,
+             readOccupancy(elf, kernel[".symbol"].getString(), *processor));
+    }
+  }
   return object;
 }

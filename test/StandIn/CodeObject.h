@@ -12,7 +12,16 @@
 
 namespace wavetune::standin {
 
+struct ArgumentInfo {
+  uint64_t offset = 0, size = 0;
+  bool isBuffer = false;
+};
+
 struct KernelInfo {
+  std::vector<ArgumentInfo> arguments;
+  uint64_t ldsBytes = 0;
+  /// The waves per EU that the descriptor's VGPR count allows.
+  int occupancy = 0;
   /// The size of the arguments that the caller passes.
   uint64_t argumentBytes = 0;
   uint64_t maxBlockSize = 0;

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Gpu.h"
-
-#include "llvm/Support/Process.h"
+#include "Settings.h"
 
 #include <cstring>
 #include <fcntl.h>
@@ -10,16 +9,6 @@
 
 using namespace wavetune;
 using namespace wavetune::standin;
-
-static std::string setting(StringRef name, StringRef otherwise = "") {
-  return llvm::sys::Process::GetEnv(("WAVETUNE_STANDIN_" + name).str())
-      .value_or(otherwise.str());
-}
-
-static int number(StringRef name, int otherwise) {
-  int value = 0;
-  return llvm::to_integer(setting(name), value) ? value : otherwise;
-}
 
 Gpu::Gpu()
     : devices(number("DEVICES", 1)),
@@ -122,60 +111,71 @@ Status Gpu::findFunction(Function **function, Module &module, StringRef name) {
   if (kernel == module.object.kernels.end())
     return refuse(NotFound, "named symbol not found");
   std::optional<GemmModel> model = GemmModel::fromSymbol(name);
+  *function = &(
+      module.functions[name.str()] = {kernel->second, model, 0, module.fault});
   if (!model)
-    return refuse(NotFound, "it can only stand in for a GEMM kernel");
+    return Success;
   // From 20 us and 100 TFLOP/s to twice as slow, as the code's hash has it.
   double slowdown = 1 + double(module.object.hash % 1024) / 1024;
-  double microseconds = model->step == GemmModel::Step::Reduce
-                            ? 5
-                            : slowdown * (20 + model->problem.flops() / 100e6);
-  *function = &(module.functions[name.str()] = {kernel->second, *model,
-                                                microseconds, module.fault});
+  (*function)->microseconds =
+      model->step == GemmModel::Step::Reduce
+          ? 5
+          : slowdown * (20 + model->problem.flops() / 100e6);
   return Success;
 }
 
-void Gpu::injectFault(const Function &function,
-                      const std::array<char *, 4> &pointers) {
-  const GemmProblem &problem = function.model.problem;
-  char *end = pointers[2] + problem.cBytes();
-  if (function.fault == "crash" || (function.fault == "late-crash" && timing))
+void Gpu::injectFault(StringRef fault, bool isLate, char *end) {
+  if (fault == "crash" || (fault == "late-crash" && isLate))
     std::abort();
-  while (function.fault == "hang")
+  while (fault == "hang")
     pause();
-  if (function.fault == "illegal-address")
+  if (fault == "illegal-address")
     pendingFault = IllegalAddress;
-  if (function.fault == "wrong")
-    end[-1] ^= 0x10;
-  if (function.fault == "overrun" && isAllocated(end, 1))
+  if (fault == "overrun" && isAllocated(end, 1))
     *end = 0;
 }
 
-Status Gpu::launch(const Function &function, std::array<uint64_t, 3> grid,
-                   std::array<uint64_t, 3> block, StringRef arguments) {
+using GemmPointers = std::array<char *, 4>;
+
+void Gpu::runGemm(const Function &function, const GemmModel &model,
+                  StringRef arguments) {
+  GemmPointers pointers = {};
+  std::memcpy(static_cast<void *>(pointers.data()), arguments.begin(),
+              sizeof(pointers));
+  for (auto [pointer, bytes] : llvm::zip_equal(pointers, model.extents()))
+    if (!isAllocated(pointer, bytes) ||
+        !llvm::isAddrAligned(llvm::Align(16), pointer))
+      pendingFault = IllegalAddress;
+  if (pendingFault)
+    return;
+  if (!timing && function.fault != "idle")
+    model.run(pointers, target.fp8());
+  char *end = pointers[2] + model.problem.cBytes();
+  if (function.fault == "wrong")
+    end[-1] ^= 0x10;
+  injectFault(function.fault, timing, end);
+  clockMicroseconds += function.microseconds;
+}
+
+Status Gpu::launch(Function &function, const Dispatch &dispatch) {
   const KernelInfo &info = function.info;
+  const auto &[grid, block, dynamicLdsBytes, arguments] = dispatch;
   for (auto [blocks, threads] : llvm::zip_equal(grid, block))
     if (blocks * threads == 0 || blocks * threads > UINT32_MAX)
       return refuse(InvalidValue, "the grid is empty or too large");
   if (block[0] * block[1] * block[2] > info.maxBlockSize ||
       block != info.requiredBlock.value_or(block))
     return refuse(InvalidValue, "the kernel was not built for this block size");
-  std::array<char *, 4> pointers = {};
+  if (const Processor *processor = target.processor();
+      processor &&
+      info.ldsBytes + dynamicLdsBytes > uint64_t(processor->ldsBytes))
+    return refuse(InvalidValue, "the block needs more LDS than there is");
   if (arguments.size() != info.argumentBytes ||
-      arguments.size() != sizeof(pointers))
+      (function.model && arguments.size() != sizeof(GemmPointers)))
     return refuse(InvalidValue, "the arguments have the wrong size");
-  std::memcpy(static_cast<void *>(pointers.data()), arguments.begin(),
-              sizeof(pointers));
-
-  for (auto [pointer, bytes] :
-       llvm::zip_equal(pointers, function.model.extents()))
-    if (!isAllocated(pointer, bytes) ||
-        !llvm::isAddrAligned(llvm::Align(16), pointer))
-      pendingFault = IllegalAddress;
-  if (pendingFault)
-    return Success;
-  if (!timing && function.fault != "idle")
-    function.model.run(pointers, target.fp8());
-  injectFault(function, pointers);
-  clockMicroseconds += function.microseconds;
+  if (function.model)
+    runGemm(function, *function.model, arguments);
+  else
+    runScript(function, dispatch);
   return Success;
 }

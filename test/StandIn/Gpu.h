@@ -29,10 +29,18 @@ enum Status : uint16_t {
 
 struct Function {
   KernelInfo info;
-  GemmModel model;
+  /// Without one, it follows a script.
+  std::optional<GemmModel> model;
   double microseconds = 0;
   /// The fault that it has, if any.
   std::string fault;
+  int64_t launches = 0;
+};
+
+struct Dispatch {
+  std::array<uint64_t, 3> grid, block;
+  uint64_t dynamicLdsBytes;
+  StringRef arguments;
 };
 
 struct Module {
@@ -58,15 +66,14 @@ public:
 
   Status load(Module **module, const void *image);
   Status findFunction(Function **function, Module &module, StringRef name);
-  Status launch(const Function &function, std::array<uint64_t, 3> grid,
-                std::array<uint64_t, 3> block, StringRef arguments);
+  Status launch(Function &function, const Dispatch &dispatch);
 
   const int devices;
   const size_t totalBytes;
   size_t usedBytes = 0;
   /// Scripted time, which only launches advance.
   double clockMicroseconds = 0;
-  /// Between the two events of a pair, launches are checked but not computed.
+  /// Between the two events of a pair, GEMMs are checked but not computed.
   bool timing = false;
   /// A kernel's fault shows only at the next wait, and then for good.
   Status pendingFault = Success, stickyFault = Success;
@@ -74,8 +81,12 @@ public:
 
 private:
   Gpu();
-  void injectFault(const Function &function,
-                   const std::array<char *, 4> &pointers);
+  void runGemm(const Function &function, const GemmModel &model,
+               StringRef arguments);
+  void runScript(Function &function, const Dispatch &dispatch);
+  llvm::MutableArrayRef<char> bufferAt(char *pointer) const;
+  /// The faults that do not depend on the output, which ends at `end`.
+  void injectFault(StringRef fault, bool isLate, char *end);
 
   std::string arch;
   Target target;

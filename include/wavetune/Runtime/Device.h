@@ -43,6 +43,8 @@ public:
   virtual Expected<DeviceMemory> allocate(int64_t bytes) = 0;
   virtual Error write(char *to, StringRef bytes) = 0;
   virtual Error read(const char *from, llvm::MutableArrayRef<char> bytes) = 0;
+  /// Copies within the device, ahead of whatever is queued later.
+  virtual Error copy(char *to, const char *from, int64_t bytes) = 0;
 
   /// `code` is an AMD code object, or a shared library for the host.
   virtual Expected<DeviceModule> load(StringRef code) = 0;
@@ -51,7 +53,7 @@ public:
 
   /// Queues a kernel. `arguments` are laid out as a C struct of them would be.
   virtual Error launch(DeviceKernel kernel, const Launch &shape,
-                       StringRef arguments) = 0;
+                       StringRef arguments, uint32_t dynamicLdsBytes = 0) = 0;
   /// Waits for all that is queued.
   virtual Error finish() = 0;
   /// The microseconds that the device spends on what `work` launches.

@@ -33,6 +33,7 @@ constexpr size_t nameSize = 256;
 constexpr int success = 0;
 constexpr int memcpyHostToDevice = 1;
 constexpr int memcpyDeviceToHost = 2;
+constexpr int memcpyDeviceToDevice = 3;
 
 /// The markers in the `extra` list of `hipModuleLaunchKernel`.
 constexpr size_t launchBufferPointer = 1;

@@ -6,9 +6,11 @@
 #ifndef WAVETUNE_RUNTIME_RUNNER_H
 #define WAVETUNE_RUNTIME_RUNNER_H
 
+#include "wavetune/Formats/SweepSpec.h"
 #include "wavetune/Gemm/Plan.h"
 #include "wavetune/Runtime/Device.h"
 #include "wavetune/Runtime/Timing.h"
+#include "wavetune/Search/Guard.h"
 
 #include <memory>
 
@@ -24,6 +26,18 @@ struct Candidate {
 struct Outcome {
   std::optional<Timing> timing;
   std::string failure;
+};
+
+/// Several builds of a user's kernel, and how to start it.
+struct KernelJob {
+  /// The code objects. The first is the untuned kernel.
+  std::vector<std::string> codes;
+  std::string symbol;
+  /// The caller has checked their arguments against the kernel's. Each is
+  /// passed at the next offset that is a multiple of its size.
+  std::vector<KernelWorkload> workloads;
+  /// For one launch.
+  std::optional<double> timeoutSeconds;
 };
 
 /// A `wavetune-runner` process that holds one device. After any failure,
@@ -53,6 +67,15 @@ public:
   /// hits all alike. Returns one outcome for each.
   virtual Expected<std::vector<Outcome>>
   race(ArrayRef<Candidate> candidates) = 0;
+
+  /// Makes the buffers of every workload, and runs the untuned kernel for the
+  /// outputs that the others must match. Returns a note on each buffer that is
+  /// not compared exactly, for the user to see.
+  virtual Expected<std::vector<std::string>> prepareKernel(KernelJob job) = 0;
+
+  /// The microseconds of one launch on restored buffers, as a `TakeSample`.
+  /// A candidate's first sample on a workload checks its outputs.
+  virtual Expected<Sample> sample(size_t candidate, size_t workload) = 0;
 };
 
 } // namespace wavetune

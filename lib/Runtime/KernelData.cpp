@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "KernelData.h"
+
+#include "wavetune/Formats/Npy.h"
+#include "wavetune/Formats/ScalarType.h"
+#include "wavetune/Target/ElementType.h"
+
+#include "llvm/ADT/Sequence.h"
+
+#include <cmath>
+#include <cstring>
+#include <random>
+
+using namespace wavetune;
+using enum ScalarType;
+
+/// Holds every 64-bit integer exactly.
+using Value = long double;
+static_assert(std::numeric_limits<Value>::digits >= 64);
+
+static bool isFloat(ScalarType type) {
+  return llvm::is_contained({F16, BF16, F32, F64}, type);
+}
+
+static ElementType asElementType(ScalarType half) {
+  return half == F16 ? ElementType::F16 : ElementType::BF16;
+}
+
+static Value valueAt(ScalarType type, StringRef bytes, int64_t index) {
+  int size = byteSize(type);
+  uint64_t bits = 0;
+  std::memcpy(&bits, bytes.begin() + index * size, size);
+  if (type == F64)
+    return llvm::bit_cast<double>(bits);
+  if (type == F32)
+    return llvm::bit_cast<float>(uint32_t(bits));
+  if (isFloat(type))
+    return decode(bits, asElementType(type), Fp8Kind::None);
+  if (llvm::is_contained({I8, I16, I32, I64}, type))
+    return llvm::SignExtend64(bits, 8 * size);
+  return bits;
+}
+
+static int64_t countOf(ScalarType type, StringRef bytes) {
+  return int64_t(bytes.size()) / byteSize(type);
+}
+
+/// Maps 64 random bits to the bits of an element from `low` to `high`.
+static uint64_t randomElement(const BufferArgument &buffer, uint64_t random) {
+  Value fraction = Value(random) * 0x1p-64L;
+  Value low = buffer.low, high = buffer.high;
+  if (!isFloat(buffer.type)) {
+    Value value = std::min(low + std::floor(fraction * (high - low + 1)), high);
+    return value < 0 ? uint64_t(int64_t(value)) : uint64_t(value);
+  }
+  auto value = double(low + fraction * (high - low));
+  if (buffer.type == F64)
+    return llvm::bit_cast<uint64_t>(value);
+  if (buffer.type == F32)
+    return llvm::bit_cast<uint32_t>(float(value));
+  return encode(value, asElementType(buffer.type), Fp8Kind::None);
+}
+
+int64_t wavetune::bufferBytes(const KernelArgument &argument) {
+  const auto *buffer = std::get_if<BufferArgument>(&argument.value);
+  return buffer ? buffer->count * byteSize(buffer->type) : 0;
+}
+
+int64_t wavetune::bufferBytes(const KernelWorkload &workload) {
+  int64_t bytes = 0;
+  for (const KernelArgument &argument : workload.arguments)
+    bytes += bufferBytes(argument);
+  return bytes;
+}
+
+Expected<std::string> wavetune::initialBytes(const BufferArgument &buffer,
+                                             uint64_t seed) {
+  if (buffer.fill == BufferArgument::File)
+    return readNpyData(buffer.file, buffer.type, buffer.count);
+  int size = byteSize(buffer.type);
+  std::string bytes(buffer.count * size, '\0');
+  if (buffer.fill == BufferArgument::Zero)
+    return bytes;
+  std::mt19937_64 random(seed);
+  for (int64_t i = 0; i < buffer.count; ++i) {
+    uint64_t bits = randomElement(buffer, random());
+    std::memcpy(&bytes[i * size], &bits, size);
+  }
+  return bytes;
+}
+
+static Value meanMagnitude(ScalarType type, StringRef bytes) {
+  Value sum = 0;
+  int64_t terms = 0;
+  for (int64_t i = 0, end = countOf(type, bytes); i < end; ++i)
+    if (Value value = valueAt(type, bytes, i);
+        std::isfinite(value) && value != 0) {
+      sum += std::abs(value);
+      ++terms;
+    }
+  return terms ? sum / terms : 1;
+}
+
+static double distance(Value expected, Value actual, Value floor) {
+  if (expected == actual || (std::isnan(expected) && std::isnan(actual)))
+    return 0;
+  if (!std::isfinite(expected) || !std::isfinite(actual))
+    return INFINITY;
+  // Unequal values must not pass for equal by underflow.
+  return std::max(
+      double(std::abs(actual - expected) / std::max(std::abs(expected), floor)),
+      std::numeric_limits<double>::min());
+}
+
+static std::string spell(ScalarType type, Value value) {
+  int digits = !isFloat(type) ? 20 : type == F64 ? 17 : 9;
+  return llvm::formatv("{0}", llvm::format("%.*Lg", digits, value));
+}
+
+Difference wavetune::largestDifference(ScalarType type, StringRef expected,
+                                       StringRef actual) {
+  Difference worst;
+  if (expected == actual)
+    return worst;
+  Value floor = meanMagnitude(type, expected);
+  for (int64_t i = 0, end = countOf(type, expected); i < end; ++i) {
+    double size =
+        distance(valueAt(type, expected, i), valueAt(type, actual, i), floor);
+    if (size > worst.size) {
+      worst.size = size;
+      worst.index = i;
+    }
+  }
+  worst.expected = spell(type, valueAt(type, expected, worst.index));
+  worst.actual = spell(type, valueAt(type, actual, worst.index));
+  return worst;
+}
+
+int64_t wavetune::countNans(ScalarType type, StringRef bytes) {
+  if (!isFloat(type))
+    return 0;
+  return llvm::count_if(llvm::seq(countOf(type, bytes)), [&](int64_t i) {
+    return std::isnan(valueAt(type, bytes, i));
+  });
+}

@@ -1,0 +1,139 @@
+// What a kernel that is not a GEMM does, and how long it takes.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Gpu.h"
+#include "Settings.h"
+
+#include "llvm/Support/xxhash.h"
+
+#include <cmath>
+#include <cstring>
+#include <random>
+
+using namespace wavetune;
+using namespace wavetune::standin;
+
+static double toReal(StringRef name, StringRef text) {
+  double value = 0;
+  if (!llvm::to_float(text, value))
+    llvm::ExitOnError("stand-in: ")(
+        makeError("'{0}' in WAVETUNE_STANDIN_{1} is not a number", text, name));
+  return value;
+}
+
+static double real(StringRef name, StringRef otherwise) {
+  return toReal(name, setting(name, otherwise));
+}
+
+/// The value of the last rule in the setting `name` that fits.
+static std::string applyRules(StringRef name, int occupancy, uint64_t blocks,
+                              StringRef otherwise) {
+  std::string rules = setting(name);
+  StringRef result = otherwise;
+  for (StringRef rule : llvm::split(rules, ',')) {
+    auto [condition, value] = rule.split('=');
+    auto [waves, grid] = condition.split('@');
+    if ((waves == "*" || waves == std::to_string(occupancy)) &&
+        (grid.empty() || grid == std::to_string(blocks)))
+      result = value;
+  }
+  return result.str();
+}
+
+static std::mt19937_64 &generator() {
+  static std::mt19937_64 random(number("SEED", 0));
+  return random;
+}
+
+static char *pointerAt(StringRef arguments, const ArgumentInfo &argument) {
+  char *pointer = nullptr;
+  std::memcpy(static_cast<void *>(&pointer),
+              arguments.begin() + argument.offset, sizeof(pointer));
+  return pointer;
+}
+
+static void trace(const KernelInfo &info, const Dispatch &dispatch) {
+  std::string path = setting("TRACE");
+  if (path.empty())
+    return;
+  std::error_code code;
+  llvm::raw_fd_ostream out(path, code, llvm::sys::fs::OF_Append);
+  out << llvm::formatv("grid={0:$[x]} block={1:$[x]} lds={2}",
+                       llvm::iterator_range(dispatch.grid),
+                       llvm::iterator_range(dispatch.block),
+                       dispatch.dynamicLdsBytes);
+  for (const ArgumentInfo &argument : info.arguments) {
+    StringRef bytes =
+        argument.isBuffer
+            ? StringRef(pointerAt(dispatch.arguments, argument), 8)
+            : dispatch.arguments.substr(argument.offset, argument.size);
+    out << (argument.isBuffer ? " buffer=" : " scalar=")
+        << llvm::toHex(bytes, /*LowerCase=*/true);
+  }
+  out << "\n";
+}
+
+static void addToFloat(llvm::MutableArrayRef<char> buffer, size_t index,
+                       float term) {
+  float value = 0;
+  if ((index + 1) * sizeof(value) > buffer.size())
+    return;
+  std::memcpy(&value, &buffer[index * sizeof(value)], sizeof(value));
+  value += term;
+  std::memcpy(&buffer[index * sizeof(value)], &value, sizeof(value));
+}
+
+static void writeOutput(llvm::MutableArrayRef<char> buffer, StringRef fault) {
+  if (buffer.empty() || fault == "idle")
+    return;
+  ++buffer[0];
+  if (double jitter = real("JITTER", "0"); jitter > 0)
+    for (size_t i = 1; i < buffer.size() / sizeof(float); ++i)
+      addToFloat(
+          buffer, i,
+          float(std::uniform_real_distribution(0.0, jitter)(generator())));
+  if (fault == "wrong" || fault == "nan")
+    addToFloat(buffer, 1, fault == "nan" ? NAN : 1);
+}
+
+static bool isRestored(ArrayRef<char> buffer) {
+  static std::map<const char *, uint64_t> firstSeen;
+  uint64_t hash = llvm::xxh3_64bits(StringRef(buffer.data(), buffer.size()));
+  return firstSeen.try_emplace(buffer.data(), hash).first->second == hash;
+}
+
+/// The runner puts a buffer in the middle of its allocation, between guards.
+llvm::MutableArrayRef<char> Gpu::bufferAt(char *pointer) const {
+  auto [base, size] = *std::prev(allocations.upper_bound(pointer));
+  return {pointer, size - std::min(size, 2 * size_t(pointer - base))};
+}
+
+void Gpu::runScript(Function &function, const Dispatch &dispatch) {
+  llvm::MutableArrayRef<char> first;
+  for (const ArgumentInfo &argument : function.info.arguments) {
+    if (!argument.isBuffer)
+      continue;
+    char *pointer = pointerAt(dispatch.arguments, argument);
+    if (!isAllocated(pointer, 8))
+      pendingFault = IllegalAddress;
+    else if (!first.data())
+      first = bufferAt(pointer);
+  }
+  if (!setting("EXPECT_RESTORED").empty() && !isRestored(first))
+    pendingFault = IllegalAddress;
+  if (pendingFault)
+    return;
+  trace(function.info, dispatch);
+
+  uint64_t blocks = dispatch.grid[0] * dispatch.grid[1] * dispatch.grid[2];
+  int occupancy = function.info.occupancy;
+  std::string fault = applyRules("FAULTS", occupancy, blocks, function.fault);
+  writeOutput(first, fault);
+  injectFault(fault, /*isLate=*/++function.launches > 2, first.end());
+  double factor =
+      toReal("FACTORS", applyRules("FACTORS", occupancy, blocks, "1"));
+  double noise =
+      std::exp(real("NOISE", "0") * std::normal_distribution()(generator()));
+  clockMicroseconds += real("TIME", "100") * factor * noise;
+}
