@@ -1,6 +1,10 @@
 add_wavetune_library(Database
   Database.cpp
   JsonLines.cpp
+  KernelEntry.cpp
+  KernelExport.cpp
+  KernelLookup.cpp
+  KernelNames.cpp
   Lookup.cpp
   Schema.cpp
   ShapeIndex.cpp

@@ -93,9 +93,9 @@ Expected<Database> Database::inMemory() {
 }
 
 static Expected<Database> loadJsonLines(StringRef path) {
-  WT_TRY(std::vector<Trial> trials, readJsonLines(path));
+  WT_TRY(Records records, readJsonLines(path));
   WT_TRY(Database database, Database::inMemory());
-  WT_CHECK(database.add(trials));
+  WT_CHECK(database.add(records.trials, records.kernels));
   return database;
 }
 
@@ -187,7 +187,12 @@ static std::string storableFailure(StringRef failure) {
   return text;
 }
 
-Error Database::add(ArrayRef<Trial> trials) {
+Error Database::add(ArrayRef<Trial> trials) { return add(trials, {}); }
+
+Error Database::add(ArrayRef<Trial> trials, ArrayRef<KernelEntry> kernels) {
+  for (const KernelEntry &entry : kernels)
+    WT_CHECK(
+        withContext("cannot store a kernel's entry", verifyKernelEntry(entry)));
   std::vector<Trial> storable = trials;
   for (Trial &trial : storable) {
     trial.failure = storableFailure(trial.failure);
@@ -198,8 +203,14 @@ Error Database::add(ArrayRef<Trial> trials) {
   }
   std::scoped_lock lock(impl->mutex);
   Connection &connection = *impl->connection;
-  return connection.transaction(
-      "BEGIN IMMEDIATE", [&] { return Tables(connection).insert(storable); });
+  return connection.transaction("BEGIN IMMEDIATE", [&]() -> Error {
+    WT_CHECK(Tables(connection).insert(storable));
+    return Tables(connection).insert(kernels);
+  });
+}
+
+Expected<std::vector<KernelEntry>> Database::allKernelEntries() const {
+  return impl->query([](Tables tables) { return tables.allKernelEntries(); });
 }
 
 Expected<std::vector<Trial>>

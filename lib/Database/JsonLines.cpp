@@ -25,17 +25,28 @@ static void writeNumber(json::OStream &out, StringRef name,
   out.attributeEnd();
 }
 
-std::string wavetune::toJsonLine(const Trial &trial) {
+/// One object: the fields of `target`, then those that `writeRest` writes.
+static std::string
+makeLine(const Target &target,
+         llvm::function_ref<void(json::OStream &)> writeRest) {
   std::string line;
   llvm::raw_string_ostream os(line);
   os.SetBuffered();
   json::OStream out(os);
   out.object([&] {
-    out.attribute("target", trial.target.str());
-    if (std::optional<int> count = trial.target.numCu())
+    out.attribute("target", target.str());
+    if (std::optional<int> count = target.numCu())
       out.attribute("num_cu", *count);
-    if (std::optional<int> count = trial.target.numXcd())
+    if (std::optional<int> count = target.numXcd())
       out.attribute("num_xcd", *count);
+    writeRest(out);
+  });
+  os.flush();
+  return line;
+}
+
+std::string wavetune::toJsonLine(const Trial &trial) {
+  return makeLine(trial.target, [&](json::OStream &out) {
     out.attribute("family", toString(trial.family));
     out.attribute("problem", trial.problem.key());
     out.attribute("params", StringRef(trial.params));
@@ -51,8 +62,22 @@ std::string wavetune::toJsonLine(const Trial &trial) {
     out.attribute("compiler", StringRef(trial.compiler));
     out.attribute("runtime", StringRef(trial.runtime));
   });
-  os.flush();
-  return line;
+}
+
+std::string wavetune::toJsonLine(const KernelEntry &entry) {
+  return makeLine(entry.target, [&](json::OStream &out) {
+    out.attribute("kernel", StringRef(entry.kernel));
+    out.attribute("waves_per_eu", wavesPerEuText(entry));
+    if (entry.maxThreads)
+      out.attribute("max_threads", *entry.maxThreads);
+    if (!entry.fingerprint.empty())
+      out.attribute("fingerprint", StringRef(entry.fingerprint));
+    writeNumber(out, "speedup", entry.speedup);
+    out.attribute("origin", toString(entry.origin));
+    out.attribute("created", entry.created);
+    out.attribute("compiler", StringRef(entry.compiler));
+    out.attribute("runtime", StringRef(entry.runtime));
+  });
 }
 
 /// Counts the fields of an object, and refuses any nesting: a trial has none,
@@ -135,8 +160,10 @@ struct Fields {
 };
 } // namespace
 
+static constexpr llvm::StringLiteral text = "a string",
+                                     whole = "a whole number";
+
 static Expected<Fields> readFields(const json::Object &object) {
-  constexpr llvm::StringLiteral text = "a string", whole = "a whole number";
   Fields fields;
   FieldReader reader(object);
   reader.read("target", text, fields.target);
@@ -165,8 +192,7 @@ static Expected<Fields> readFields(const json::Object &object) {
   return fields;
 }
 
-Expected<Trial> wavetune::parseJsonLine(StringRef line) {
-  WT_TRY(json::Object object, parseObject(line.trim()));
+static Expected<Trial> readTrial(const json::Object &object) {
   WT_TRY(Fields fields, readFields(object));
   WT_TRY(Target target, Target::parse(*fields.target));
   Trial trial{.target = target,
@@ -188,14 +214,71 @@ Expected<Trial> wavetune::parseJsonLine(StringRef line) {
   return trial;
 }
 
-Expected<std::vector<Trial>> wavetune::readJsonLines(StringRef path) {
-  std::vector<Trial> trials;
+static Expected<KernelEntry> readKernelEntry(const json::Object &object) {
+  std::string targetName, kernel, value, origin = "imported";
+  std::string fingerprint, compiler, runtime;
+  std::optional<int64_t> numCu, numXcd, maxThreads;
+  std::optional<double> speedup;
+  int64_t created = 0;
+  FieldReader reader(object);
+  reader.read("target", text, targetName);
+  reader.read("num_cu", whole, numCu);
+  reader.read("num_xcd", whole, numXcd);
+  reader.read("kernel", text, kernel);
+  reader.read("waves_per_eu", R"(a string, such as "3,4" or "none")", value);
+  reader.read("max_threads", whole, maxThreads);
+  reader.read("fingerprint", text, fingerprint);
+  reader.read("speedup", "a number", speedup);
+  reader.read("origin", text, origin);
+  reader.read("created", whole, created);
+  reader.read("compiler", text, compiler);
+  reader.read("runtime", text, runtime);
+  WT_CHECK(reader.finish());
+  for (StringRef name : {"target", "kernel", "waves_per_eu"})
+    if (!object.getString(name))
+      return makeError("the field '{0}' is missing", name);
+
+  WT_TRY(Target target, Target::parse(targetName));
+  KernelEntry entry{.target = target,
+                    .kernel = std::move(kernel),
+                    .fingerprint = std::move(fingerprint),
+                    .speedup = speedup,
+                    .created = created,
+                    .compiler = std::move(compiler),
+                    .runtime = std::move(runtime)};
+  WT_TRY(entry.target, target.withCounts(numCu, numXcd));
+  WT_TRY(entry.wavesPerEu, parseWavesPerEuText(value, target));
+  WT_TRY(entry.origin, parseOrigin(origin));
+  if (maxThreads)
+    entry.maxThreads = int(std::clamp<int64_t>(*maxThreads, 0, INT32_MAX));
+  WT_CHECK(verifyKernelEntry(entry));
+  return entry;
+}
+
+Expected<Trial> wavetune::parseJsonLine(StringRef line) {
+  WT_TRY(json::Object object, parseObject(line.trim()));
+  return readTrial(object);
+}
+
+Expected<KernelEntry> wavetune::parseKernelJsonLine(StringRef line) {
+  WT_TRY(json::Object object, parseObject(line.trim()));
+  return readKernelEntry(object);
+}
+
+Expected<Records> wavetune::readJsonLines(StringRef path) {
+  Records records;
   WT_CHECK(forEachLine(path, [&](StringRef line) -> Error {
     if (line.trim().empty())
       return Error::success();
-    WT_TRY(Trial trial, parseJsonLine(line));
-    trials.push_back(std::move(trial));
+    WT_TRY(json::Object object, parseObject(line.trim()));
+    if (object.get("kernel") || object.get("waves_per_eu")) {
+      WT_TRY(KernelEntry entry, readKernelEntry(object));
+      records.kernels.push_back(std::move(entry));
+    } else {
+      WT_TRY(Trial trial, readTrial(object));
+      records.trials.push_back(std::move(trial));
+    }
     return Error::success();
   }));
-  return trials;
+  return records;
 }

@@ -2,6 +2,8 @@
 
 #include "wavetune/Database/Lookup.h"
 
+#include "Ladder.h"
+
 #include "wavetune/Gemm/Space.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -10,8 +12,6 @@ using namespace wavetune;
 
 /// After this many unusable neighbours, the cost model is the better guide.
 static constexpr size_t maxNeighbours = 64;
-/// The most keys that an explanation lists in one clause.
-static constexpr size_t maxListed = 3;
 
 StringRef wavetune::toString(Match match) {
   static const StringRef names[] = {"exact",     "compatible", "ambiguous",
@@ -33,21 +33,9 @@ static GemmProblem twinOf(GemmProblem problem) {
   return problem;
 }
 
-/// How many times the larger count is the smaller; 1 if either is unknown.
-static double ratioOf(std::optional<int> a, std::optional<int> b) {
-  return a && b ? double(std::max(*a, *b)) / std::min(*a, *b) : 1;
-}
-
 static bool countsConflict(const Target &a, const Target &b) {
   return ratioOf(a.numCu(), b.numCu()) != 1 ||
          ratioOf(a.numXcd(), b.numXcd()) != 1;
-}
-
-static std::string listSome(ArrayRef<std::string> items, StringRef separator) {
-  std::string text = llvm::join(items.take_front(maxListed), separator);
-  if (items.size() > maxListed)
-    text += llvm::formatv(" and {0} more", items.size() - maxListed);
-  return text;
 }
 
 namespace {
@@ -75,17 +63,9 @@ public:
   }
 
 private:
-  /// Lower is better: by relation, then by the nearest and the most CUs.
   auto rankOf(const Trial &entry) const {
-    const Target &other = entry.target;
-    return std::tuple(relate(target, other),
-                      ratioOf(target.numCu(), other.numCu()),
-                      ratioOf(target.numXcd(), other.numXcd()),
-                      ratioOf(target.threads(), other.threads()),
-                      -other.numCu().value_or(0), -other.numXcd().value_or(0),
-                      (other.sramEcc() != target.sramEcc()) +
-                          (other.xnack() != target.xnack()),
-                      entry.problem.accumulate != problem.accumulate);
+    return std::pair(distanceBetween(target, entry.target),
+                     entry.problem.accumulate != problem.accumulate);
   }
 
   /// Sorts `entries`, and takes the first that is accepted.

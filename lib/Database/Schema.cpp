@@ -43,6 +43,9 @@ CREATE TABLE trials (
   compiler TEXT NOT NULL,
   runtime TEXT NOT NULL,
   PRIMARY KEY (key_id, digest)) WITHOUT ROWID;
+CREATE TABLE kernels (
+  digest INTEGER PRIMARY KEY,
+  entry TEXT NOT NULL);
 CREATE TABLE kinds (
   id INTEGER PRIMARY KEY,
   name TEXT NOT NULL UNIQUE);
@@ -98,7 +101,7 @@ Error wavetune::checkWritable(Connection &connection) {
   WT_CHECK(expectOk(connection, "PRAGMA quick_check(1)"));
   // Only a real change needs the journal, and so the directory.
   return connection.runScript(llvm::formatv(
-      "SELECT 1 FROM targets, keys, trials, kinds, shapes LIMIT 0;"
+      "SELECT 1 FROM targets, keys, trials, kernels, kinds, shapes LIMIT 0;"
       "BEGIN IMMEDIATE; PRAGMA application_id = {0}; ROLLBACK",
       applicationId));
 }

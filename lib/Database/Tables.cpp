@@ -189,6 +189,33 @@ Error Tables::insert(ArrayRef<Trial> trials) {
   return Error::success();
 }
 
+Error Tables::insert(ArrayRef<KernelEntry> entries) {
+  for (const KernelEntry &entry : entries) {
+    std::string line = toJsonLine(entry);
+    WT_CHECK(
+        connection.run("INSERT OR IGNORE INTO kernels VALUES (?,?)",
+                       {int64_t(llvm::xxh3_64bits(line)), StringRef(line)}));
+  }
+  return Error::success();
+}
+
+Expected<std::vector<KernelEntry>> Tables::allKernelEntries() {
+  std::vector<KernelEntry> entries;
+  WT_CHECK(connection.run(
+      "SELECT digest, entry FROM kernels", {}, [&](SqlRow &row) -> Error {
+        if (int64_t(llvm::xxh3_64bits(row.text(1))) != row.integer(0))
+          return connection.corrupt(
+              "a kernel's entry has changed since it was stored");
+        Expected<KernelEntry> entry = parseKernelJsonLine(row.text(1));
+        if (!entry)
+          return connection.corrupt(toString(entry.takeError()));
+        entries.push_back(std::move(*entry));
+        return Error::success();
+      }));
+  sortKernelEntries(entries);
+  return entries;
+}
+
 Expected<bool> Tables::checkKey(int64_t keyId, std::optional<int64_t> best) {
   WT_TRY(std::vector<Trial> trials, trialsOfKey(keyId));
   const Trial *entry = bestOf(trials);
@@ -204,6 +231,7 @@ Expected<bool> Tables::checkKey(int64_t keyId, std::optional<int64_t> best) {
 }
 
 Error Tables::check() {
+  WT_CHECK(allKernelEntries().takeError());
   WT_CHECK(connection.run("PRAGMA foreign_key_check", {}, [&](SqlRow &row) {
     return connection.corrupt("a row of " + row.text(0) +
                               " refers to one that is gone");

@@ -6,7 +6,7 @@
 #define WAVETUNE_LIB_DATABASE_TABLES_H
 
 #include "Sqlite.h"
-#include "wavetune/Database/Trial.h"
+#include "wavetune/Database/KernelEntry.h"
 
 #include <vector>
 
@@ -18,6 +18,9 @@ public:
 
   /// Stores the trials that are new, and chooses their keys' entries again.
   Error insert(ArrayRef<Trial> trials);
+  Error insert(ArrayRef<KernelEntry> entries);
+
+  Expected<std::vector<KernelEntry>> allKernelEntries();
 
   Expected<std::vector<Trial>> trials(Family family, const Target &target,
                                       const GemmProblem &problem);

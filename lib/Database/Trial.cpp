@@ -2,6 +2,8 @@
 
 #include "wavetune/Database/Trial.h"
 
+#include "Rows.h"
+
 #include "wavetune/Formats/Lines.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -39,7 +41,7 @@ Expected<Caches> wavetune::parseCaches(StringRef text) {
   return parseName<Caches>("state of the caches", text, cachesNames);
 }
 
-static Error verifyText(StringRef name, StringRef text) {
+Error wavetune::verifyText(StringRef name, StringRef text) {
   if (text.size() > maxTrialTextBytes)
     return makeError("'{0}' may have at most {1} bytes", name,
                      maxTrialTextBytes);
@@ -68,13 +70,6 @@ Error wavetune::verifyTrial(const Trial &trial) {
   if (trial.spread && (!std::isfinite(*trial.spread) || *trial.spread < 0))
     return makeError("'spread' must be zero or more, not {0}", *trial.spread);
   return Error::success();
-}
-
-static auto orderOf(const Target &target) {
-  return std::tuple(target.cpuName(),
-                    target.isHost() ? target.hostIsa()->name : "",
-                    target.threads(), target.sramEcc(), target.xnack(),
-                    target.numCu(), target.numXcd());
 }
 
 bool wavetune::listedBefore(const Trial &a, const Trial &b) {

@@ -28,6 +28,8 @@ enum CommandBit : uint32_t {
   DbExportCommand = 1U << 9,
   DbCheckCommand = 1U << 10,
   VerifyCommand = 1U << 11,
+  SweepCommand = 1U << 12,
+  DbSetCommand = 1U << 16,
 };
 
 /// `OPT_` and the name of a record in `Options.td`.

@@ -14,11 +14,14 @@ add_executable(wavetune
   DbImport.cpp
   DbList.cpp
   DbLookup.cpp
+  DbSet.cpp
   Device.cpp
   Inputs.cpp
   KernelChoice.cpp
   Main.cpp
   Output.cpp
+  Sweep.cpp
+  SweepRows.cpp
   Testbed.cpp
   Tune.cpp
   Verify.cpp

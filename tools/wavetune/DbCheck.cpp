@@ -19,9 +19,13 @@ Error wavetune::runDbCheck(const Arguments &args) {
     WT_TRY(row["trials"], database.countTrials());
     WT_TRY(std::vector<Trial> entries, database.allEntries());
     row["entries"] = entries.size();
+    WT_TRY(std::vector<KernelEntry> kernels, currentKernelEntries(database));
+    row["kernels"] = kernels.size();
     row["unusable"] = warnOfUnusable(entries);
     return Error::success();
   }));
-  printRows(args, {"database", "ok", "trials", "entries", "unusable"}, row);
+  printRows(args,
+            {"database", "ok", "trials", "entries", "unusable", "kernels"},
+            row);
   return Error::success();
 }

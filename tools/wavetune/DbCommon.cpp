@@ -2,7 +2,9 @@
 
 #include "DbCommon.h"
 
-#include "wavetune/Database/Lookup.h"
+#include "Inputs.h"
+
+#include "wavetune/Database/JsonLines.h"
 
 using namespace wavetune;
 
@@ -10,6 +12,13 @@ Expected<std::optional<Family>> wavetune::readFamily(const Arguments &args) {
   if (!args.has(OPT_family))
     return std::nullopt;
   return asUsageError(parseFamily(args.value(OPT_family)));
+}
+
+Expected<std::optional<Target>>
+wavetune::readTargetIfGiven(const Arguments &args) {
+  if (!args.has(OPT_target) && !args.has(OPT_num_cu) && !args.has(OPT_num_xcd))
+    return std::nullopt;
+  return readTarget(args);
 }
 
 Row wavetune::keyRow(const Target &target, const GemmProblem &problem,
@@ -22,6 +31,18 @@ Row wavetune::keyRow(const Target &target, const GemmProblem &problem,
   if (std::optional<int> count = target.numXcd())
     row["num_xcd"] = *count;
   return row;
+}
+
+Row wavetune::kernelRow(const KernelEntry &entry) {
+  return std::move(
+      *cantFail(llvm::json::parse(toJsonLine(entry))).getAsObject());
+}
+
+ArrayRef<StringRef> wavetune::kernelColumns() {
+  static const StringRef columns[] = {"target",  "num_cu",       "num_xcd",
+                                      "kernel",  "waves_per_eu", "max_threads",
+                                      "speedup", "origin"};
+  return columns;
 }
 
 Row wavetune::trialRow(const Trial &trial) {

@@ -7,7 +7,7 @@
 
 #include "Output.h"
 
-#include "wavetune/Database/Trial.h"
+#include "wavetune/Database/KernelEntry.h"
 
 namespace wavetune {
 
@@ -18,6 +18,11 @@ Expected<std::optional<Family>> readFamily(const Arguments &args);
 Row keyRow(const Target &target, const GemmProblem &problem, Family family);
 
 Row trialRow(const Trial &trial);
+
+Row kernelRow(const KernelEntry &entry);
+ArrayRef<StringRef> kernelColumns();
+
+Expected<std::optional<Target>> readTargetIfGiven(const Arguments &args);
 
 /// Warns, once, if a lookup would pass over any of `trials`. Returns how many.
 int64_t warnOfUnusable(ArrayRef<Trial> trials);

@@ -3,24 +3,55 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Commands.h"
+#include "DbCommon.h"
 #include "Inputs.h"
-#include "Output.h"
 
-#include "wavetune/Database/Database.h"
 #include "wavetune/Database/JsonLines.h"
+#include "wavetune/Database/KernelExport.h"
 
 using namespace wavetune;
 
+static Expected<std::string> makeJsonLines(const Arguments &args,
+                                           const Database &database) {
+  std::string text;
+  WT_CHECK(database.snapshot([&]() -> Error {
+    if (!args.has(OPT_kernels)) {
+      WT_TRY(std::vector<Trial> trials, database.allTrials());
+      for (const Trial &trial : trials)
+        text += toJsonLine(trial) + "\n";
+    }
+    WT_TRY(std::vector<KernelEntry> entries, database.allKernelEntries());
+    for (const KernelEntry &entry : entries)
+      text += toJsonLine(entry) + "\n";
+    return Error::success();
+  }));
+  return text;
+}
+
+static Expected<std::string> makeText(const Arguments &args, StringRef format,
+                                      const Database &database) {
+  if (format == "jsonl")
+    return makeJsonLines(args, database);
+  ExportOptions options{.kernels = args.values(OPT_kernel),
+                        .warn = reportWarning};
+  WT_TRY(options.target, readTargetIfGiven(args));
+  WT_TRY(std::vector<KernelEntry> entries, currentKernelEntries(database));
+  return format == "header" ? makeAttributeHeader(entries, options)
+                            : makeAttributeJson(entries, options);
+}
+
 Error wavetune::runDbExport(const Arguments &args) {
-  StringRef format = args.value(OPT_format, "jsonl");
-  if (!format.equals_insensitive("jsonl"))
-    return asUsageError(unknownName("format", format, {"jsonl"}));
+  static const StringRef formats[] = {"jsonl", "header", "attributes"};
+  std::string format = args.value(OPT_format, "jsonl").lower();
+  if (!llvm::is_contained(formats, format))
+    return asUsageError(unknownName("format", format, formats));
+  if (format != "header" && args.has(OPT_kernel))
+    return usageError("--kernel needs --format header");
+  WT_TRY(std::optional<Target> target, readTargetIfGiven(args));
+  if (format == "jsonl" && target)
+    return usageError("--target needs --format header or attributes");
   WT_CHECK(checkOutputFile(args));
   WT_TRY(Database database, Database::openForReading(readDatabasePath(args)));
-  WT_TRY(std::vector<Trial> trials, database.allTrials());
-
-  std::string text;
-  for (const Trial &trial : trials)
-    text += toJsonLine(trial) + "\n";
+  WT_TRY(std::string text, makeText(args, format, database));
   return writeFile(args.value(OPT_output, "-"), text);
 }

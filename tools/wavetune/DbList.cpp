@@ -10,26 +10,46 @@
 
 using namespace wavetune;
 
+static bool fits(const std::optional<Target> &asked, const Target &stored) {
+  return !asked || relate(*asked, stored) <= Relation::Compatible;
+}
+
 Error wavetune::runDbList(const Arguments &args) {
   WT_TRY(std::optional<Family> family, readFamily(args));
-  std::optional<Target> target;
-  if (args.has(OPT_target) || args.has(OPT_num_cu) || args.has(OPT_num_xcd)) {
-    WT_TRY(target, readTarget(args));
-  }
+  WT_TRY(std::optional<Target> target, readTargetIfGiven(args));
+  if (family && args.has(OPT_kernels))
+    return usageError("kernels have no family; drop --family or --kernels");
   WT_TRY(Database database, Database::openForReading(readDatabasePath(args)));
-  WT_TRY(std::vector<Trial> trials,
-         args.has(OPT_all) ? database.allTrials() : database.allEntries());
+  bool all = args.has(OPT_all);
 
-  std::vector<Row> rows;
-  for (const Trial &trial : trials)
-    if ((!family || trial.family == family) &&
-        (!target || relate(*target, trial.target) <= Relation::Compatible))
-      rows.push_back(trialRow(trial));
+  std::vector<Row> gemms, kernels;
+  if (!args.has(OPT_kernels)) {
+    WT_TRY(auto trials, all ? database.allTrials() : database.allEntries());
+    for (const Trial &trial : trials)
+      if ((!family || trial.family == family) && fits(target, trial.target))
+        gemms.push_back(trialRow(trial));
+  }
+  if (!family) {
+    WT_TRY(auto entries,
+           all ? database.allKernelEntries() : currentKernelEntries(database));
+    for (const KernelEntry &entry : entries)
+      if (fits(target, entry.target))
+        kernels.push_back(kernelRow(entry));
+  }
+
+  if (args.has(OPT_json)) {
+    llvm::move(kernels, std::back_inserter(gemms));
+    printRows(args, {}, gemms);
+    return Error::success();
+  }
   printRows(args,
             {"target", "num_cu", "num_xcd", "problem", "tflops", "origin",
              "runtime", "params", "failure"},
-            rows);
-  if (rows.empty() && !args.has(OPT_json))
+            gemms);
+  if (!gemms.empty() && !kernels.empty())
+    llvm::outs() << '\n';
+  printRows(args, kernelColumns(), kernels);
+  if (gemms.empty() && kernels.empty())
     llvm::errs() << "no entries\n";
   return Error::success();
 }

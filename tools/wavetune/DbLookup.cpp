@@ -10,20 +10,25 @@
 
 using namespace wavetune;
 
-/// Fills `row` with what `found` says, and fails on a miss under `--strict`.
+/// Says how a lookup matched, and fails on a miss under `--strict`.
+static Error describeMatch(const Arguments &args, Match match,
+                           const std::string &explanation, Row &row) {
+  row["match"] = toString(match);
+  if (explanation.empty())
+    return Error::success();
+  row["explanation"] = textField(explanation);
+  if (isMiss(match) && args.has(OPT_strict))
+    return makeError("--strict refuses the match '{0}': {1}", toString(match),
+                     explanation);
+  reportWarning(toString(match) + ": " + explanation);
+  return Error::success();
+}
+
 template <typename Answer>
 static Error describe(const Arguments &args, const Answer &found, Row &row) {
-  row["match"] = toString(found.match);
   if (found.source)
     row["source"] = trialRow(*found.source);
-  if (found.explanation.empty())
-    return Error::success();
-  row["explanation"] = found.explanation;
-  if (isMiss(found.match) && args.has(OPT_strict))
-    return makeError("--strict refuses the match '{0}': {1}",
-                     toString(found.match), found.explanation);
-  reportWarning(toString(found.match) + ": " + found.explanation);
-  return Error::success();
+  return describeMatch(args, found.match, found.explanation, row);
 }
 
 static Error lookUpOne(const Arguments &args, const Database &database,
@@ -42,7 +47,50 @@ static Error lookUpOne(const Arguments &args, const Database &database,
   return describe(args, found, row);
 }
 
+static Error lookUpKernel(const Arguments &args, ArrayRef<KernelEntry> entries,
+                          const Target &target, StringRef symbol, Row &row) {
+  WT_TRY(FoundKernel found, lookupKernel(entries, target, symbol));
+  if (found.entry) {
+    row["waves_per_eu"] = wavesPerEuText(*found.entry);
+    if (found.entry->maxThreads)
+      row["max_threads"] = *found.entry->maxThreads;
+    row["entry"] = found.entry->kernel;
+    row["source"] = kernelRow(*found.entry);
+  } else if (found.explanation.empty()) {
+    found.explanation =
+        llvm::formatv("no entry for '{0}' on {1}", symbol, target.describe());
+  }
+  return describeMatch(args, found.match, found.explanation, row);
+}
+
+static Error lookUpKernels(const Arguments &args) {
+  for (OptionId option :
+       {OPT_config, OPT_config_file, OPT_data_type, OPT_family})
+    if (args.has(option))
+      return usageError("look up either kernels or GEMMs, not both at once");
+  WT_TRY(Target target, readTarget(args));
+  WT_TRY(Database database, Database::openForReading(readDatabasePath(args)));
+  WT_TRY(std::vector<KernelEntry> entries, currentKernelEntries(database));
+  std::vector<Row> rows;
+  Failures failures;
+  for (const std::string &symbol : args.values(OPT_kernel)) {
+    Row &row = rows.emplace_back(Row{{"target", target.str()},
+                                     {"kernel", textField(symbol)},
+                                     {"match", toString(Match::None)},
+                                     {"waves_per_eu", nullptr}});
+    if (Error error = lookUpKernel(args, entries, target, symbol, row))
+      row["reason"] = textField(failures.add(symbol, std::move(error)));
+  }
+  printRows(
+      args,
+      {"target", "kernel", "match", "waves_per_eu", "max_threads", "entry"},
+      rows);
+  return failures.summarize(rows.size());
+}
+
 Error wavetune::runDbLookup(const Arguments &args) {
+  if (args.has(OPT_kernel))
+    return lookUpKernels(args);
   WT_TRY(std::optional<Family> given, readFamily(args));
   Family family = given.value_or(Family::Wavetune);
   WT_TRY(Target target, readTarget(args));

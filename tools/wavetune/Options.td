@@ -10,8 +10,10 @@ def TuneCommand : OptionVisibility;
 def BenchCommand : OptionVisibility;
 def CompileCommand : OptionVisibility;
 def VerifyCommand : OptionVisibility;
+def SweepCommand : OptionVisibility;
 def DbListCommand : OptionVisibility;
 def DbLookupCommand : OptionVisibility;
+def DbSetCommand : OptionVisibility;
 def DbImportCommand : OptionVisibility;
 def DbExportCommand : OptionVisibility;
 def DbCheckCommand : OptionVisibility;
@@ -38,8 +40,9 @@ def help : Switch<"help", [EveryCommand], "Print this text">;
 def : Flag<["-"], "h">, Visibility<[EveryCommand]>, Alias<help>,
       Flags<[HelpHidden]>;
 def json : Switch<"json",
-  [DeviceCommand, TuneCommand, BenchCommand, CompileCommand, VerifyCommand, DbListCommand,
-   DbLookupCommand, DbImportCommand, DbCheckCommand],
+  [SweepCommand,
+   DeviceCommand, TuneCommand, BenchCommand, CompileCommand, VerifyCommand, DbListCommand,
+   DbLookupCommand, DbSetCommand, DbImportCommand, DbCheckCommand],
   "Print the results as one JSON array">;
 
 // Problems.
@@ -53,23 +56,25 @@ defm data_type : Value<"data-type", "TYPES", takeProblems,
   "The types of a line that has no -t, joined by commas">;
 
 // Targets and devices.
-defvar takeCounts = [CompileCommand, VerifyCommand, DbListCommand, DbLookupCommand];
+defvar takeCounts = [DbSetCommand, DbExportCommand,
+                     CompileCommand, VerifyCommand, DbListCommand, DbLookupCommand];
 defvar runKernels = [TuneCommand, BenchCommand];
-defm target : Value<"target", "TARGET", takeCounts#runKernels,
+defm target : Value<"target", "TARGET", takeCounts#runKernels#[SweepCommand],
   "Such as gfx942, MI300X, host or host:avx2">;
 defm num_cu : Value<"num-cu", "N", takeCounts,
   "The target's number of compute units">;
 defm num_xcd : Value<"num-xcd", "N", takeCounts,
   "The target's number of XCDs">;
-defm device : Value<"device", "DEVICE", runKernels#[DeviceCommand],
+defm device : Value<"device", "DEVICE", runKernels#[DeviceCommand, SweepCommand],
   "auto (the default), host or hip[:N]">;
 defm threads : Value<"threads", "N", runKernels,
   "The threads of a host kernel; only 1 is supported">;
 
 // Databases.
 defm db : Value<"db", "FILE",
-  [TuneCommand, BenchCommand, CompileCommand, VerifyCommand, DbListCommand, DbLookupCommand,
-   DbImportCommand, DbExportCommand, DbCheckCommand],
+  [SweepCommand,
+   TuneCommand, BenchCommand, CompileCommand, VerifyCommand, DbListCommand, DbLookupCommand,
+   DbSetCommand, DbImportCommand, DbExportCommand, DbCheckCommand],
   "The database; by default $WAVETUNE_DB, then wavetune.db">;
 def strict : Switch<"strict", [BenchCommand, CompileCommand, VerifyCommand, DbLookupCommand],
   "Fail on a match that is worse than 'compatible'">;
@@ -78,7 +83,16 @@ defm family : Value<"family", "NAME", [DbListCommand, DbLookupCommand],
 def all : Switch<"all", [DbListCommand],
   "List every trial, and not only the best of each problem">;
 defm format : Value<"format", "FORMAT", [DbExportCommand],
-  "The format to write: jsonl (the default)">;
+  "The format to write: jsonl (the default), header or attributes">;
+def kernels : Switch<"kernels", [DbListCommand, DbExportCommand],
+  "Keep only the entries of kernels, and no GEMM">;
+defm kernel : Value<"kernel", "NAME",
+  [DbSetCommand, DbLookupCommand, DbExportCommand],
+  "A kernel's symbol or name; 'db set' also takes a glob">;
+defm waves_per_eu : Value<"waves-per-eu", "MIN,MAX", [DbSetCommand],
+  "The value to store; 'none' leaves the kernel alone">;
+defm max_threads : Value<"max-threads", "N", [DbSetCommand],
+  "Promise that the kernel's blocks never have more than N threads">;
 
 // Tuning.
 defm tuning_space : Value<"tuning-space", "SIZE", [TuneCommand],
@@ -87,6 +101,8 @@ defm budget : Value<"budget", "N", [TuneCommand],
   "Try at most N candidates for each problem, stored ones included">;
 def retune : Switch<"retune", [TuneCommand],
   "Measure again what is already stored">;
+def dry_run : Switch<"dry-run", [SweepCommand],
+  "Compile and list the distinct outcomes; this needs no GPU">;
 
 // Compiling.
 defm params : Value<"params", "PARAMS", [CompileCommand, VerifyCommand],

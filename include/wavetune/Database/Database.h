@@ -14,6 +14,8 @@
 
 namespace wavetune {
 
+struct KernelEntry;
+
 /// `path` if it is not empty, else `WAVETUNE_DB`, else `wavetune.db`.
 std::string databasePath(StringRef path);
 
@@ -46,6 +48,11 @@ public:
 
   /// Stores all of `trials` or none. One that is already there is not repeated.
   Error add(ArrayRef<Trial> trials);
+  /// The same, with `kernels` in the same transaction.
+  Error add(ArrayRef<Trial> trials, ArrayRef<KernelEntry> kernels);
+
+  /// Every kernel entry, sorted, with those that a later one has replaced.
+  Expected<std::vector<KernelEntry>> allKernelEntries() const;
 
   /// Every trial of our own family under exactly this target and problem.
   Expected<std::vector<Trial>> trials(const Target &target,

@@ -1,11 +1,11 @@
-// Trials as text for version control: one JSON object on each line.
+// A database as text for version control: one JSON object on each line.
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef WAVETUNE_DATABASE_JSONLINES_H
 #define WAVETUNE_DATABASE_JSONLINES_H
 
-#include "wavetune/Database/Trial.h"
+#include "wavetune/Database/KernelEntry.h"
 
 #include <vector>
 
@@ -13,11 +13,18 @@ namespace wavetune {
 
 /// Every field of `trial`, in a fixed order, with no line ending.
 std::string toJsonLine(const Trial &trial);
+std::string toJsonLine(const KernelEntry &entry);
 
 Expected<Trial> parseJsonLine(StringRef line);
+Expected<KernelEntry> parseKernelJsonLine(StringRef line);
+
+struct Records {
+  std::vector<Trial> trials;
+  std::vector<KernelEntry> kernels;
+};
 
 /// Reads all of a file (`-` is standard input). Blank lines are skipped.
-Expected<std::vector<Trial>> readJsonLines(StringRef path);
+Expected<Records> readJsonLines(StringRef path);
 
 } // namespace wavetune
 

@@ -34,6 +34,23 @@ struct KernelEntry {
   bool operator==(const KernelEntry &) const = default;
 };
 
+/// `MIN,MAX`, or `none` for a kernel that is left alone.
+std::string wavesPerEuText(const KernelEntry &entry);
+Expected<std::optional<WavesPerEu>> parseWavesPerEuText(StringRef text,
+                                                        const Target &target);
+
+/// Fails on an entry that no database holds, such as one with a broken glob.
+Error verifyKernelEntry(const KernelEntry &entry);
+
+/// Whether both give a kernel the same attributes.
+bool hasSameEffect(const KernelEntry &a, const KernelEntry &b);
+
+/// The order of lists and exports: by key, by age, then by all other fields.
+void sortKernelEntries(std::vector<KernelEntry> &entries);
+
+/// Whether `pattern`, as the `kernel` of an entry, names `symbol`.
+bool namesKernel(StringRef pattern, StringRef symbol);
+
 struct FoundKernel {
   /// From `Exact` to `SameChip`, or `None` with no entry.
   Match match = Match::None;

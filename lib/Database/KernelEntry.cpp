@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Database/KernelEntry.h"
+
+#include "KernelNames.h"
+#include "Rows.h"
+
+#include <cmath>
+
+using namespace wavetune;
+
+static constexpr llvm::StringLiteral leaveAlone = "none";
+
+std::string wavetune::wavesPerEuText(const KernelEntry &entry) {
+  return entry.wavesPerEu ? entry.wavesPerEu->str() : leaveAlone.str();
+}
+
+static Expected<const Processor *> processorOf(const Target &target) {
+  if (const Processor *processor = target.processor())
+    return processor;
+  SmallVector<StringRef> names;
+  for (const Processor &processor : allProcessors())
+    names.push_back(processor.name);
+  return makeError("waves per EU cannot be set for {0}; name one of {1}",
+                   target.str(), llvm::join(names, ", "));
+}
+
+Expected<std::optional<WavesPerEu>>
+wavetune::parseWavesPerEuText(StringRef text, const Target &target) {
+  WT_TRY(const Processor *processor, processorOf(target));
+  if (text.equals_insensitive(leaveAlone))
+    return std::nullopt;
+  return WavesPerEu::parse(text, *processor);
+}
+
+Error wavetune::verifyKernelEntry(const KernelEntry &entry) {
+  WT_CHECK(verifyText("kernel", entry.kernel));
+  WT_CHECK(verifyText("fingerprint", entry.fingerprint));
+  WT_CHECK(verifyText("compiler", entry.compiler));
+  WT_CHECK(verifyText("runtime", entry.runtime));
+  WT_CHECK(verifyKernelPattern(entry.kernel));
+  WT_CHECK(
+      parseWavesPerEuText(wavesPerEuText(entry), entry.target).takeError());
+  if (entry.maxThreads &&
+      (*entry.maxThreads < 1 || *entry.maxThreads > maxBlockSize))
+    return makeError("the most threads in a block must be from 1 to {0}",
+                     maxBlockSize);
+  if (entry.speedup && (!std::isfinite(*entry.speedup) || *entry.speedup <= 0))
+    return makeError("'speedup' must be above zero, not {0}", *entry.speedup);
+  return Error::success();
+}
+
+bool wavetune::hasSameEffect(const KernelEntry &a, const KernelEntry &b) {
+  return a.wavesPerEu == b.wavesPerEu &&
+         (!a.wavesPerEu || a.maxThreads == b.maxThreads);
+}
+
+void wavetune::sortKernelEntries(std::vector<KernelEntry> &entries) {
+  auto order = [](const KernelEntry &e) {
+    return std::pair(orderOf(e.target),
+                     std::tie(e.kernel, e.created, e.wavesPerEu, e.maxThreads,
+                              e.fingerprint, e.speedup, e.origin, e.compiler,
+                              e.runtime));
+  };
+  llvm::sort(entries, [&](const KernelEntry &a, const KernelEntry &b) {
+    return order(a) < order(b);
+  });
+}
+
+Error wavetune::addKernelEntries(Database &database,
+                                 ArrayRef<KernelEntry> entries) {
+  return database.add({}, entries);
+}
+
+Expected<std::vector<KernelEntry>>
+wavetune::currentKernelEntries(const Database &database) {
+  WT_TRY(std::vector<KernelEntry> all, database.allKernelEntries());
+  std::vector<KernelEntry> current;
+  for (KernelEntry &entry : all) {
+    // Two of one age both stay, so that a lookup reports their tie.
+    while (!current.empty() && current.back().kernel == entry.kernel &&
+           current.back().target == entry.target &&
+           current.back().created < entry.created)
+      current.pop_back();
+    current.push_back(std::move(entry));
+  }
+  return current;
+}

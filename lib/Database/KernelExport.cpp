@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Database/KernelExport.h"
+
+#include "KernelLookup.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
+
+#include <map>
+#include <set>
+
+using namespace wavetune;
+
+static constexpr llvm::StringLiteral headerStart =
+    R"(// Written by 'wavetune db export --format header'. Do not edit.
+//
+//   __global__ void WAVETUNE_KERNEL(step) step(float *x) { ... }
+//
+// The macro is empty in the host pass, and where a kernel has no entry.
+
+#ifndef WAVETUNE_KERNELS_H
+#define WAVETUNE_KERNELS_H
+
+// A kernel's own macro starts with a comma, which moves its attributes into
+// second place.
+#define WAVETUNE_KERNEL(name) WAVETUNE_EXPAND(WAVETUNE_KERNEL_##name, , )
+#define WAVETUNE_EXPAND(...) WAVETUNE_SECOND(__VA_ARGS__)
+#define WAVETUNE_SECOND(first, second, ...) second
+)";
+
+namespace {
+/// The entries of one processor, and the target that chooses among them.
+struct Section {
+  Target target;
+  std::vector<const KernelEntry *> entries;
+};
+
+/// The kernel that a macro stands for, and the entries that name it.
+struct Macro {
+  StringRef firstSpelling;
+  KernelNames names;
+  SmallVector<KernelCandidate> candidates;
+};
+} // namespace
+
+static Expected<std::map<StringRef, Section>>
+splitByProcessor(ArrayRef<KernelEntry> entries, const ExportOptions &options) {
+  std::map<StringRef, Section> sections;
+  for (const KernelEntry &entry : entries) {
+    StringRef processor = entry.target.cpuName();
+    if (options.target && options.target->cpuName() != processor)
+      continue;
+    WT_TRY(Target bare, Target::parse(processor));
+    sections.try_emplace(processor, Section{options.target.value_or(bare)})
+        .first->second.entries.push_back(&entry);
+  }
+  return sections;
+}
+
+static Expected<KernelEntry> choose(ArrayRef<KernelCandidate> candidates,
+                                    const Target &target, StringRef kernel,
+                                    const ExportOptions &options) {
+  WT_TRY(FoundKernel found, chooseKernelEntry(candidates, target, kernel));
+  if (isMiss(found.match))
+    options.warn(toString(found.match).str() + ": " + found.explanation);
+  return std::move(*found.entry); // NOLINT(bugprone-unchecked-optional-access)
+}
+
+/// The words of `name`, joined by underscores. No other text of a name reaches
+/// the header.
+static std::string identifierOf(StringRef name) {
+  std::string identifier;
+  bool gap = false;
+  for (char c : name) {
+    bool kept = llvm::isAlnum(c) || c == '_';
+    if (kept && gap)
+      identifier += '_';
+    if (kept)
+      identifier += c;
+    gap = !kept;
+  }
+  return identifier;
+}
+
+static Expected<Macro *> addMacro(std::map<std::string, Macro> &macros,
+                                  StringRef spelling) {
+  KernelNames names = KernelNames::ofEntry(spelling);
+  std::string identifier = identifierOf(names.name);
+  Macro &macro =
+      macros.try_emplace(identifier, Macro{spelling, names}).first->second;
+  if (macro.names.name == names.name && macro.names.signature.empty()) {
+    macro.firstSpelling = spelling;
+    macro.names = names;
+  }
+  if (macro.names.name != names.name ||
+      (!names.signature.empty() && macro.names.signature != names.signature))
+    return makeError("the kernels '{0}' and '{1}' would share the macro "
+                     "WAVETUNE_KERNEL({2}); rename one, or use the plugin",
+                     macro.firstSpelling, spelling, identifier);
+  return &macro;
+}
+
+static Expected<std::map<std::string, Macro>>
+makeMacros(const Section &section, const ExportOptions &options) {
+  std::map<std::string, Macro> macros;
+  for (const std::string &kernel : options.kernels)
+    WT_CHECK(addMacro(macros, kernel).takeError());
+  for (const KernelEntry *entry : section.entries)
+    if (!isGlob(entry->kernel))
+      WT_CHECK(addMacro(macros, entry->kernel).takeError());
+
+  for (const KernelEntry *entry : section.entries) {
+    bool used = false;
+    for (auto &[identifier, macro] : macros) {
+      if (auto specificity = macro.names.match(entry->kernel)) {
+        macro.candidates.push_back({entry, *specificity});
+        used = true;
+      }
+    }
+    if (!used)
+      options.warn("the header leaves out '" + entry->kernel + "' on " +
+                   entry->target.describe() +
+                   ", since a macro cannot match a glob; name the kernels "
+                   "that it stands for with --kernel");
+  }
+  return macros;
+}
+
+static std::string definitionOf(StringRef identifier,
+                                const KernelEntry &entry) {
+  if (!entry.wavesPerEu)
+    return "";
+  std::string bound;
+  if (entry.maxThreads)
+    bound = llvm::formatv(", amdgpu_flat_work_group_size(1, {0})",
+                          *entry.maxThreads);
+  return llvm::formatv("#define WAVETUNE_KERNEL_{0} , "
+                       "__attribute__((amdgpu_waves_per_eu({1}, {2}){3}))\n",
+                       identifier, entry.wavesPerEu->min, entry.wavesPerEu->max,
+                       bound);
+}
+
+Expected<std::string>
+wavetune::makeAttributeHeader(ArrayRef<KernelEntry> entries,
+                              const ExportOptions &options) {
+  for (const std::string &kernel : options.kernels)
+    if (isGlob(kernel))
+      return makeError("'{0}' is a glob, but a macro needs a kernel's name",
+                       kernel);
+  WT_TRY(auto sections, splitByProcessor(entries, options));
+  std::string text = headerStart.str();
+  for (const auto &[processor, section] : sections) {
+    WT_TRY(auto macros, makeMacros(section, options));
+    text += llvm::formatv("\n#ifdef __{0}__\n", processor);
+    for (const auto &[identifier, macro] : macros) {
+      if (macro.candidates.empty())
+        continue;
+      WT_TRY(KernelEntry entry, choose(macro.candidates, section.target,
+                                       macro.firstSpelling, options));
+      text += definitionOf(identifier, entry);
+    }
+    text += "#endif\n";
+  }
+  return text + "\n#endif // WAVETUNE_KERNELS_H\n";
+}
+
+static llvm::json::Object attributesOf(const KernelEntry &entry) {
+  llvm::json::Object attributes;
+  if (entry.wavesPerEu)
+    attributes[wavesPerEuAttrName] = entry.wavesPerEu->str();
+  if (entry.wavesPerEu && entry.maxThreads)
+    attributes[blockSizeAttrName] = "1," + std::to_string(*entry.maxThreads);
+  return attributes;
+}
+
+Expected<std::string>
+wavetune::makeAttributeJson(ArrayRef<KernelEntry> entries,
+                            const ExportOptions &options) {
+  WT_TRY(auto sections, splitByProcessor(entries, options));
+  llvm::json::Array rows;
+  for (const auto &[processor, section] : sections) {
+    std::map<std::pair<Specificity, StringRef>, SmallVector<KernelCandidate>>
+        byName;
+    for (const KernelEntry *entry : section.entries) {
+      Specificity specificity = specificityOf(entry->kernel);
+      byName[{specificity, entry->kernel}].push_back({entry, specificity});
+    }
+    for (const auto &[key, candidates] : llvm::reverse(byName)) {
+      WT_TRY(KernelEntry entry,
+             choose(candidates, section.target, key.second, options));
+      rows.push_back(llvm::json::Object{{"target", processor},
+                                        {"kernel", entry.kernel},
+                                        {"glob", isGlob(entry.kernel)},
+                                        {"attributes", attributesOf(entry)}});
+    }
+  }
+  return llvm::formatv("{0:2}\n", llvm::json::Value(std::move(rows))).str();
+}
