@@ -51,6 +51,14 @@ protected:
     EXPECT_FALSE(code);
   }
 
+  static std::string npyFile(const std::string &header, const std::string &data,
+                             char version = 1) {
+    auto size = uint32_t(header.size());
+    return std::string("\x93NUMPY") + version + '\0' +
+           std::string(reinterpret_cast<char *>(&size), version == 1 ? 2 : 4) +
+           header + data;
+  }
+
   /// Sets a variable until the test ends.
   void set(const std::string &name, const std::string &value) {
     setenv(name.c_str(), value.c_str(), 1);
