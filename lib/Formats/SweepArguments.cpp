@@ -4,23 +4,16 @@
 
 #include "wavetune/Formats/Lines.h"
 #include "wavetune/Formats/Npy.h"
+#include "wavetune/Formats/ScalarType.h"
 
 #include "llvm/ADT/APFloat.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace wavetune;
 using llvm::APFloat;
 
-/// In the order of `ScalarType`.
-constexpr StringRef typeNames[] = {"i8",  "u8",  "i16", "u16",  "i32", "u32",
-                                   "i64", "u64", "f16", "bf16", "f32", "f64"};
 constexpr int64_t maxElements = int64_t(1) << 40;
-
-static StringRef nameOfType(ScalarType type) {
-  return typeNames[llvm::to_underlying(type)];
-}
 
 static const llvm::fltSemantics *semanticsOf(ScalarType type) {
   switch (type) {
@@ -48,15 +41,14 @@ static Expected<uint64_t> readFloatBits(const YamlNode &node, ScalarType type) {
       value.convertFromString(text, APFloat::rmNearestTiesToEven));
   if (!status || (*status & APFloat::opOverflow) ||
       ((*status & APFloat::opUnderflow) && value.isZero()))
-    return node.mustBe("a number that fits " + nameOfType(type));
+    return node.mustBe("a number that fits " + toString(type));
   return value.bitcastToAPInt().getZExtValue();
 }
 
 static Expected<uint64_t> readIntegerBits(const YamlNode &node,
                                           ScalarType type) {
-  StringRef name = nameOfType(type), text = node.text;
-  unsigned width = 0;
-  llvm::to_integer(name.drop_front(), width);
+  StringRef name = toString(type), text = node.text;
+  int width = 8 * byteSize(type);
   bool isSigned = name.starts_with("i"), negative = text.consume_front("-");
   int64_t least = isSigned ? llvm::minIntN(width) : 0;
   uint64_t most = isSigned ? llvm::maxIntN(width) : llvm::maxUIntN(width);
@@ -76,7 +68,7 @@ static Expected<uint64_t> readBits(const YamlNode &node, ScalarType type) {
 
 static Expected<ScalarType> readType(const YamlNode &argument) {
   WT_TRY(const YamlNode &type, argument.require("type"));
-  WT_TRY(size_t index, type.asOneOf(typeNames));
+  WT_TRY(size_t index, type.asOneOf(scalarTypeNames));
   return static_cast<ScalarType>(index);
 }
 
@@ -111,9 +103,8 @@ static Error readFileBuffer(const YamlNode &node, StringRef directory,
   buffer.type = header->type;
   buffer.count = header->count;
   if (const YamlNode *type = node.find("type");
-      type && !nameOfType(buffer.type).equals_insensitive(type->text))
-    return type->mustBe(nameOfType(buffer.type) + ", as in " +
-                        quote(file.text));
+      type && !toString(buffer.type).equals_insensitive(type->text))
+    return type->mustBe(toString(buffer.type) + ", as in " + quote(file.text));
   if (const YamlNode *count = node.find("count");
       count && count->text != std::to_string(buffer.count))
     return count->mustBe(llvm::Twine(buffer.count) + ", as in " +
