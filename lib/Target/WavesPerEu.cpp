@@ -38,6 +38,17 @@ std::vector<WavesPerEu> wavetune::allWavesPerEu(const Processor &processor) {
   return pairs;
 }
 
+int wavetune::wavesUnderMaximum(int waves, const KernelBounds &bounds,
+                                const Processor &processor) {
+  // On RDNA, a register of a wave of 64 takes the room of two.
+  int most = vgprBudget(processor, 1) *
+             std::max(1, bounds.waveSize / processor.waveSize());
+  int share = int(
+      llvm::alignDown(processor.vgprsPerSimd / waves, processor.vgprGranule));
+  return std::min(wavesAllowedByVgprs(processor, std::min(share, most)),
+                  wavesAllowedByBlocks(processor, bounds));
+}
+
 // The rule is that of AMDGPUSubtarget::getEffectiveWavesPerEU.
 std::optional<Dropped> wavetune::whyDropped(WavesPerEu request,
                                             const KernelBounds &bounds,

@@ -90,6 +90,13 @@ bool Decider::checkEffect(WavesPerEu request) {
   if (dropped)
     warn("waves-per-eu {0} has no effect on '{1}': {2}\nnote: {3}",
          request.str(), name(), dropped->cause, dropped->cure);
+  else if (int waves = wavesUnderMaximum(request.max, decision.bounds,
+                                         *kernel.target.processor());
+           waves > request.max)
+    warn("the maximum of waves-per-eu {0} does not hold for '{1}': LLVM limits "
+         "waves by padding registers, which on {2} leaves room for {3}\nnote: "
+         "ask for a maximum of {3}, or limit occupancy with dynamic LDS",
+         request.str(), name(), kernel.target.cpuName(), waves);
   return !dropped;
 }
 

@@ -32,6 +32,12 @@ struct WavesPerEu {
 /// Every pair that `parse` accepts, in order.
 std::vector<WavesPerEu> allWavesPerEu(const Processor &processor);
 
+/// The occupancy that a maximum of `waves` really allows. LLVM keeps to a
+/// maximum by padding registers, which come in granules and of which a wave has
+/// only so many.
+int wavesUnderMaximum(int waves, const KernelBounds &bounds,
+                      const Processor &processor);
+
 /// Why a request has no effect, and how to give it one.
 struct Dropped {
   std::string cause;
