@@ -1,11 +1,20 @@
 add_wavetune_library(Tuner
+  Application.cpp
+  ApplicationEvidence.cpp
   CheckKernel.cpp
+  Command.cpp
   CompilePool.cpp
+  Evidence.cpp
   GemmBuild.cpp
   GemmTunable.cpp
+  HipCompiler.cpp
+  LaunchCheck.cpp
   Loop.cpp
   Progress.cpp
+  SourceBuild.cpp
+  SweepApplication.cpp
+  SweepSource.cpp
   TrialLog.cpp
 
-  USES Codegen Database Emulator Runtime Search
+  USES Codegen Database Emulator LlvmTransforms Runtime Search
 )

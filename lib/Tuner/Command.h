@@ -1,0 +1,59 @@
+// Runs one command of a spec, as it is written.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_LIB_TUNER_COMMAND_H
+#define WAVETUNE_LIB_TUNER_COMMAND_H
+
+#include "wavetune/Formats/SweepSpec.h"
+
+#include <csignal>
+#include <map>
+
+namespace wavetune {
+
+struct CommandSetup {
+  std::string directory;
+  /// Added to our own environment.
+  std::map<std::string, std::string> environment;
+  double timeoutSeconds = 0;
+  /// A directory for the command's output.
+  std::string scratch;
+};
+
+struct CommandResult {
+  /// Such as "exited with code 3"; empty on success.
+  std::string failure;
+  std::string output, errors;
+  double seconds = 0;
+
+  /// `failure`, and then the last lines that the command printed.
+  std::string explain() const;
+};
+
+/// Runs `command` in a process group of its own, all of which ends at the
+/// timeout. It is an `Error` if it cannot start, or if we are interrupted.
+Expected<CommandResult> runCommand(const SpecCommand &command,
+                                   const CommandSetup &setup,
+                                   StringRef input = "");
+
+/// While it lives, a signal such as Ctrl-C makes `runCommand` fail instead of
+/// ending this process, so that the caller can put the user's files back.
+class DeferInterrupts {
+public:
+  DeferInterrupts();
+  ~DeferInterrupts();
+  DeferInterrupts(const DeferInterrupts &) = delete;
+  DeferInterrupts &operator=(const DeferInterrupts &) = delete;
+
+private:
+  std::map<int, struct sigaction> previous;
+};
+
+Expected<std::string> readWholeFile(StringRef path);
+/// Also gives the file a time later than that of anything built before.
+Error writeWholeFile(StringRef path, StringRef contents);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_LIB_TUNER_COMMAND_H
