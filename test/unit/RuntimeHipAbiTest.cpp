@@ -30,6 +30,7 @@ TEST(RuntimeHipAbiTest, MatchesTheInstalledHeaders) {
   EXPECT_EQ(hip::success, hipSuccess);
   EXPECT_EQ(hip::memcpyHostToDevice, hipMemcpyHostToDevice);
   EXPECT_EQ(hip::memcpyDeviceToHost, hipMemcpyDeviceToHost);
+  EXPECT_EQ(hip::memcpyDeviceToDevice, hipMemcpyDeviceToDevice);
   EXPECT_EQ(hip::launchBufferPointer, size_t(HIP_LAUNCH_PARAM_BUFFER_POINTER));
   EXPECT_EQ(hip::launchBufferSize, size_t(HIP_LAUNCH_PARAM_BUFFER_SIZE));
   EXPECT_EQ(hip::launchEnd, size_t(HIP_LAUNCH_PARAM_END));
