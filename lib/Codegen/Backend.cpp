@@ -8,6 +8,7 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/ScopedPrinter.h"
 #include "llvm/Support/TargetSelect.h"
 
 #include <mutex>
@@ -48,15 +49,20 @@ static void setProcessor(llvm::Function &kernel,
   kernel.addFnAttr("target-features", llvm::join(features, ","));
 }
 
-Error Backend::optimize(llvm::Module &module) const {
+void Backend::adopt(llvm::Module &module) const {
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());
+  // Version 5 is the one that both ROCm 6 and ROCm 7 load.
+  StringRef version = "amdhsa_code_object_version";
+  if (machine->getTargetTriple().isAMDGCN() && !module.getModuleFlag(version))
+    module.addModuleFlag(llvm::Module::Error, version, 500);
+}
+
+Error Backend::optimize(llvm::Module &module) const {
+  adopt(module);
   StringRef pipeline = "function(early-cse,simplifycfg,loop-mssa(loop-rotate,"
                        "licm),instcombine<no-verify-fixpoint>)";
   if (machine->getTargetTriple().isAMDGCN()) {
-    // Version 5 is the one that both ROCm 6 and ROCm 7 load.
-    module.addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version",
-                         500);
     for (llvm::Function &function : module)
       if (!function.isDeclaration())
         setProcessor(function, *machine);
@@ -64,7 +70,10 @@ Error Backend::optimize(llvm::Module &module) const {
                "adce),amdgpu-"
                "attributor";
   }
+  return runPipeline(module, pipeline);
+}
 
+Error Backend::runPipeline(llvm::Module &module, StringRef pipeline) const {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;
@@ -90,23 +99,17 @@ static void recordError(const llvm::DiagnosticInfo *diagnostic, void *errors) {
   diagnostic->print(printer);
 }
 
-Expected<std::string> Backend::emit(llvm::Module &module, Emit emit) const {
+Expected<std::string> Backend::generate(llvm::Module &module,
+                                        llvm::CodeGenFileType type) const {
   llvm::SmallString<0> output;
   llvm::raw_svector_ostream os(output);
-  if (emit == Emit::Llvm) {
-    os << module;
-    return output.str().str();
-  }
   std::string errors;
   module.getContext().setDiagnosticHandlerCallBack(recordError, &errors,
                                                    /*RespectFilters=*/true);
   {
     // Assembly is flushed only when the passes are destroyed.
     llvm::legacy::PassManager passes;
-    if (machine->addPassesToEmitFile(passes, os, nullptr,
-                                     emit == Emit::Assembly
-                                         ? llvm::CodeGenFileType::AssemblyFile
-                                         : llvm::CodeGenFileType::ObjectFile))
+    if (machine->addPassesToEmitFile(passes, os, nullptr, type))
       errors = "it cannot write this kind of file";
     else
       passes.run(module);
@@ -114,7 +117,15 @@ Expected<std::string> Backend::emit(llvm::Module &module, Emit emit) const {
   module.getContext().setDiagnosticHandlerCallBack(nullptr);
   if (!errors.empty())
     return makeError("LLVM's back end failed: {0}", errors);
+  return output.str().str();
+}
+
+Expected<std::string> Backend::emit(llvm::Module &module, Emit emit) const {
+  if (emit == Emit::Llvm)
+    return llvm::to_string(module);
   if (emit == Emit::Assembly)
-    return output.str().str();
-  return linkShared(output);
+    return generate(module, llvm::CodeGenFileType::AssemblyFile);
+  WT_TRY(std::string object,
+         generate(module, llvm::CodeGenFileType::ObjectFile));
+  return linkShared(object);
 }

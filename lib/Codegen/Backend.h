@@ -6,6 +6,7 @@
 #define WAVETUNE_LIB_CODEGEN_BACKEND_H
 
 #include "wavetune/Codegen/Compile.h"
+#include "wavetune/Codegen/UserCode.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
@@ -22,15 +23,19 @@ public:
 
   Expected<std::string> emit(llvm::Module &module, Emit emit) const;
 
+  /// Sets the triple, the data layout and, if it has none, the code object
+  /// version.
+  void adopt(llvm::Module &module) const;
+  Error runPipeline(llvm::Module &module, StringRef pipeline) const;
+  Expected<std::string> generate(llvm::Module &module,
+                                 llvm::CodeGenFileType type) const;
+
 private:
   explicit Backend(std::unique_ptr<llvm::TargetMachine> machine)
       : machine(std::move(machine)) {}
 
   std::unique_ptr<llvm::TargetMachine> machine;
 };
-
-/// Links an ELF object into a shared one, with the lld library.
-Expected<std::string> linkShared(StringRef object);
 
 } // namespace wavetune
 

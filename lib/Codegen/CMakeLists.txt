@@ -13,8 +13,11 @@ add_wavetune_library(Codegen
   Fingerprint.cpp
   HostGemm.cpp
   HostVectors.cpp
+  KernelIdentity.cpp
   Link.cpp
   Lowering.cpp
+  UserLlvm.cpp
+  UserMlir.cpp
 
   USES Gemm
   LINK MLIR lldELF lldCommon

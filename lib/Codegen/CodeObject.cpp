@@ -81,6 +81,27 @@ static void findOccupancy(KernelFacts &facts, int allocated,
   facts.limitedBy = least.second;
 }
 
+static uint64_t numberIn(llvm::msgpack::DocNode node) {
+  return node.getKind() == llvm::msgpack::Type::UInt ? node.getUInt() : 0;
+}
+
+static void readInterface(llvm::msgpack::MapDocNode &kernel,
+                          KernelFacts &facts) {
+  for (llvm::msgpack::DocNode &node :
+       kernel[".args"].getArray(/*Convert=*/true)) {
+    llvm::msgpack::MapDocNode &fields = node.getMap(/*Convert=*/true);
+    llvm::msgpack::DocNode kind = fields[".value_kind"];
+    if (kind.isString() && !kind.getString().starts_with("hidden_"))
+      facts.parameters.push_back({kind.getString().str(),
+                                  numberIn(fields[".offset"]),
+                                  numberIn(fields[".size"])});
+  }
+  if (llvm::msgpack::DocNode block = kernel[".reqd_workgroup_size"];
+      block.isArray())
+    for (auto [i, size] : llvm::enumerate(facts.requiredBlock.emplace()))
+      size = numberIn(block.getArray()[i]);
+}
+
 Expected<std::vector<KernelFacts>>
 wavetune::readKernelFacts(StringRef codeObject, const Processor &processor) {
   WT_TRY(ELF64LEObjectFile object,
@@ -93,11 +114,7 @@ wavetune::readKernelFacts(StringRef codeObject, const Processor &processor) {
        metadata.getRoot().getMap()["amdhsa.kernels"].getArray(
            /*Convert=*/true)) {
     llvm::msgpack::MapDocNode &fields = node.getMap(/*Convert=*/true);
-    auto number = [&](StringRef key) {
-      return fields[key].getKind() == llvm::msgpack::Type::UInt
-                 ? int(fields[key].getUInt())
-                 : 0;
-    };
+    auto number = [&](StringRef key) { return int(numberIn(fields[key])); };
     auto text = [&](StringRef key) {
       return fields[key].isString() ? fields[key].getString() : "";
     };
@@ -118,7 +135,8 @@ wavetune::readKernelFacts(StringRef codeObject, const Processor &processor) {
         .cuMode = fields[".workgroup_processor_mode"].getKind() ==
                       llvm::msgpack::Type::UInt &&
                   !number(".workgroup_processor_mode")};
-    if (fields[".reqd_workgroup_size"].isArray())
+    readInterface(fields, facts);
+    if (facts.requiredBlock)
       bounds.minThreads = bounds.maxThreads;
     findOccupancy(facts, allocated, bounds, processor);
     kernels.push_back(std::move(facts));

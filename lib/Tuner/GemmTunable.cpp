@@ -18,12 +18,6 @@ static Outcome outcomeOf(const Trial &trial) {
                            .coldCaches = trial.caches == Caches::Cold}};
 }
 
-static int64_t microsecondsSince1970() {
-  using namespace std::chrono;
-  return duration_cast<microseconds>(system_clock::now().time_since_epoch())
-      .count();
-}
-
 Expected<GemmTunable> GemmTunable::create(const GemmProblem &problem,
                                           const Target &target, SpaceSize size,
                                           Runner &runner, TrialLog &log) {

@@ -6,6 +6,7 @@
 #include "Testbed.h"
 
 #include "wavetune/Tuner/GemmBuild.h"
+#include "wavetune/Tuner/Sweep.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/InitLLVM.h"
@@ -109,7 +110,10 @@ int main(int argc, const char **argv) {
                         "maintainers, with the text below.\n");
   ArrayRef<const char *> words(argv + 1, argv + argc);
   if (words.size() == 1 && words[0] == compileWorkerCommand)
-    return serveParent(answerGemmRequest);
+    return serveParent([](const Message &request) {
+      return isSweepRequest(request) ? answerSweepRequest(request)
+                                     : answerGemmRequest(request);
+    });
 
   Error error = run(words);
   error = llvm::joinErrors(std::move(error), flushStandardOutput());

@@ -7,10 +7,18 @@
 
 #include "wavetune/Target/Processor.h"
 
+#include <array>
 #include <string>
 #include <vector>
 
 namespace wavetune {
+
+/// An argument that the caller of a kernel passes.
+struct KernelParameter {
+  /// The metadata's `.value_kind`, such as `global_buffer` or `by_value`.
+  std::string kind;
+  uint64_t offset = 0, size = 0;
+};
 
 struct KernelFacts {
   std::string symbol;
@@ -26,6 +34,9 @@ struct KernelFacts {
   int occupancy = 0;
   /// What keeps it from being higher, such as "registers"; empty at the most.
   std::string limitedBy;
+  std::vector<KernelParameter> parameters;
+  /// The one block that it may be launched with, if it has one.
+  std::optional<std::array<uint32_t, 3>> requiredBlock;
 };
 
 Expected<std::vector<KernelFacts>> readKernelFacts(StringRef codeObject,
@@ -33,6 +44,13 @@ Expected<std::vector<KernelFacts>> readKernelFacts(StringRef codeObject,
 
 /// The bytes of a function or a kernel descriptor.
 Expected<StringRef> readSymbol(StringRef codeObject, StringRef symbol);
+
+/// A hash of a kernel's instructions and descriptor, and of every function that
+/// it might call. `object` must not be linked yet, so that it holds no address.
+Expected<std::string> readKernelIdentity(StringRef object, StringRef symbol);
+
+/// Whether `object` has a function that is not a kernel.
+Expected<bool> hasCallees(StringRef object);
 
 /// The instructions of a function, one on each line.
 Expected<std::string> disassemble(StringRef codeObject, StringRef symbol,

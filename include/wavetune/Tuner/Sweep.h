@@ -10,6 +10,7 @@
 #include "wavetune/Formats/SweepSpec.h"
 #include "wavetune/Runtime/Runner.h"
 #include "wavetune/Search/Guard.h"
+#include "wavetune/Tuner/CompilePool.h"
 
 namespace wavetune {
 
@@ -38,12 +39,16 @@ struct SweptKernel {
   std::optional<GuardResult> result;
   /// What to store; absent in a dry run.
   std::optional<KernelEntry> entry;
+  /// The value that the source gives it, if any is known.
+  std::string own;
 };
 
 struct SweepOptions {
   Target target;
   /// Null in a dry run, and for an application, which runs by itself.
   Runner *runner = nullptr;
+  /// For a source. Its processes must call `answerSweepRequest`.
+  CompilePool *pool = nullptr;
   bool dryRun = false;
   /// Entries that hold for the other kernels of an application.
   std::vector<KernelEntry> stored;
@@ -54,6 +59,10 @@ Expected<std::vector<SweptKernel>> sweepSource(const SweepSpec &spec,
                                                const SweepOptions &options);
 Expected<std::vector<SweptKernel>>
 sweepApplication(const SweepSpec &spec, const SweepOptions &options);
+
+/// What a compile pool's process does for `sweepSource`.
+bool isSweepRequest(const Message &request);
+Expected<Message> answerSweepRequest(const Message &request);
 
 } // namespace wavetune
 

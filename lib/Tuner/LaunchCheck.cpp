@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "LaunchCheck.h"
+
+#include "wavetune/Formats/ScalarType.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/DataLayout.h"
+#include "llvm/IR/Function.h"
+
+using namespace wavetune;
+
+namespace {
+
+/// A pointer or a scalar among a kernel's argument bytes.
+struct Slot {
+  enum Kind : uint8_t { Pointer, Integer, Float, BFloat, Unknown, Lds };
+
+  std::string str() const {
+    switch (kind) {
+    case Pointer:
+      return "a buffer";
+    case Integer:
+      return llvm::formatv("i{0} or u{0}", 8 * size);
+    case Float:
+      return llvm::formatv("f{0}", 8 * size);
+    case BFloat:
+      return "bf16";
+    case Unknown:
+      return llvm::formatv("a value of {0} bytes", size);
+    case Lds:
+      return "a pointer to LDS";
+    }
+    llvm_unreachable("every kind is handled");
+  }
+
+  Kind kind;
+  uint64_t size;
+  uint64_t offset = 0;
+};
+
+} // namespace
+
+static Slot slotOf(const KernelArgument &argument) {
+  const auto *scalar = std::get_if<ScalarArgument>(&argument.value);
+  if (!scalar)
+    return {Slot::Pointer, 8};
+  Slot::Kind kind = scalar->type < ScalarType::F16     ? Slot::Integer
+                    : scalar->type == ScalarType::BF16 ? Slot::BFloat
+                                                       : Slot::Float;
+  return {kind, uint64_t(byteSize(scalar->type))};
+}
+
+static void flatten(llvm::Type *type, uint64_t offset,
+                    const llvm::DataLayout &layout, std::vector<Slot> &slots) {
+  auto repeat = [&](llvm::Type *element, uint64_t count) {
+    for (uint64_t i = 0; i < count; ++i)
+      flatten(element, offset + i * layout.getTypeAllocSize(element), layout,
+              slots);
+  };
+  if (auto *record = llvm::dyn_cast<llvm::StructType>(type)) {
+    for (auto [field, start] :
+         llvm::zip_equal(record->elements(),
+                         layout.getStructLayout(record)->getMemberOffsets()))
+      flatten(field, offset + start, layout, slots);
+  } else if (auto *array = llvm::dyn_cast<llvm::ArrayType>(type)) {
+    repeat(array->getElementType(), array->getNumElements());
+  } else if (auto *vector = llvm::dyn_cast<llvm::FixedVectorType>(type)) {
+    repeat(vector->getElementType(), vector->getNumElements());
+  } else {
+    Slot::Kind kind = type->isPointerTy()   ? Slot::Pointer
+                      : type->isIntegerTy() ? Slot::Integer
+                      : type->isBFloatTy()  ? Slot::BFloat
+                                            : Slot::Float;
+    slots.push_back({kind, layout.getTypeStoreSize(type), offset});
+  }
+}
+
+static std::vector<Slot> slotsOf(const KernelFacts &facts,
+                                 const llvm::Function *ir) {
+  std::vector<Slot> slots;
+  for (auto [i, parameter] : llvm::enumerate(facts.parameters)) {
+    Slot slot = {Slot::Unknown, parameter.size, parameter.offset};
+    if (parameter.kind == "global_buffer") {
+      slot.kind = Slot::Pointer;
+    } else if (parameter.kind == "dynamic_shared_pointer") {
+      slot.kind = Slot::Lds;
+    } else if (ir && ir->arg_size() == facts.parameters.size()) {
+      const llvm::Argument *argument = ir->getArg(i);
+      flatten(argument->hasByRefAttr() ? argument->getParamByRefType()
+                                       : argument->getType(),
+              parameter.offset, ir->getDataLayout(), slots);
+      continue;
+    }
+    slots.push_back(slot);
+  }
+  return slots;
+}
+
+static Error checkArguments(const KernelWorkload &workload, StringRef symbol,
+                            ArrayRef<Slot> slots) {
+  if (workload.arguments.size() != slots.size())
+    return makeError(
+        "{0}: workload '{1}' has {2} argument(s), but '{3}' takes {4}: ({5})",
+        workload.place, workload.name, workload.arguments.size(), symbol,
+        slots.size(),
+        llvm::join(llvm::map_range(slots, std::mem_fn(&Slot::str)), ", "));
+  uint64_t end = 0;
+  for (auto [argument, real] : llvm::zip_equal(workload.arguments, slots)) {
+    Slot given = slotOf(argument);
+    bool anyScalar = real.kind == Slot::Unknown && given.kind != Slot::Pointer;
+    if (given.size != real.size || (given.kind != real.kind && !anyScalar))
+      return makeError("{0}: argument '{1}' is {2}, but '{3}' takes {4} there",
+                       argument.place, argument.name, given.str(), symbol,
+                       real.str());
+    uint64_t offset = llvm::alignTo(end, given.size);
+    if (offset != real.offset)
+      return makeError("{0}: argument '{1}' would go to byte {2}, but '{3}' "
+                       "reads it at byte {4}; a spec cannot describe this "
+                       "layout, so sweep the application",
+                       argument.place, argument.name, offset, symbol,
+                       real.offset);
+    end = offset + given.size;
+  }
+  return Error::success();
+}
+
+static Error checkBlock(const KernelWorkload &workload,
+                        const KernelFacts &facts, const Processor &processor) {
+  const auto &block = workload.block;
+  uint64_t threads = uint64_t(block[0]) * block[1] * block[2];
+  if (threads > uint64_t(facts.maxBlockSize))
+    return makeError("a block has {0} threads, but '{1}' allows {2}; use a "
+                     "smaller block, or raise its launch bounds",
+                     threads, facts.symbol, facts.maxBlockSize);
+  if (facts.requiredBlock && *facts.requiredBlock != block)
+    return makeError("the block is [{0}], but '{1}' is compiled for [{2}]",
+                     llvm::iterator_range(block), facts.symbol,
+                     llvm::iterator_range(*facts.requiredBlock));
+  if (workload.dynamicLdsBytes > processor.ldsBytes - facts.ldsBytes)
+    return makeError("dynamic_lds is {0}, but '{1}' leaves {2} bytes on {3}",
+                     workload.dynamicLdsBytes, facts.symbol,
+                     processor.ldsBytes - facts.ldsBytes, processor.name);
+  return Error::success();
+}
+
+Error wavetune::checkWorkloads(const KernelSpec &spec, const KernelFacts &facts,
+                               const llvm::Function *ir,
+                               const Processor &processor) {
+  std::vector<Slot> slots = slotsOf(facts, ir);
+  for (const KernelWorkload &workload : spec.workloads) {
+    WT_CHECK(
+        withContext(workload.place, checkBlock(workload, facts, processor)));
+    WT_CHECK(checkArguments(workload, facts.symbol, slots));
+  }
+  return Error::success();
+}

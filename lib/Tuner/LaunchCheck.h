@@ -1,0 +1,23 @@
+// Holds a spec's workloads against the kernel that they would launch.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_LIB_TUNER_LAUNCHCHECK_H
+#define WAVETUNE_LIB_TUNER_LAUNCHCHECK_H
+
+#include "wavetune/Codegen/CodeObject.h"
+#include "wavetune/Formats/SweepSpec.h"
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace wavetune {
+
+/// `ir`, if there is any, adds the types of scalars and the fields of structs.
+Error checkWorkloads(const KernelSpec &spec, const KernelFacts &facts,
+                     const llvm::Function *ir, const Processor &processor);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_LIB_TUNER_LAUNCHCHECK_H

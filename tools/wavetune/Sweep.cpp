@@ -1,0 +1,130 @@
+// `wavetune sweep`.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Commands.h"
+#include "Inputs.h"
+#include "SweepRows.h"
+#include "Testbed.h"
+#include "wavetune/Database/Database.h"
+#include "wavetune/Tuner/TrialLog.h"
+
+#include "llvm/Support/FileSystem.h"
+
+using namespace wavetune;
+
+/// `--target`, else the spec's.
+static Expected<std::optional<Target>> askedTarget(const Arguments &args,
+                                                   const SweepSpec &spec) {
+  if (args.has(OPT_target))
+    return readTarget(args);
+  if (spec.target.empty())
+    return std::nullopt;
+  Expected<Target> target = Target::parse(spec.target);
+  if (!target)
+    return withContext(spec.path, target.takeError());
+  return *target;
+}
+
+static Error checkTunable(const Target &target) {
+  if (target.processor())
+    return Error::success();
+  SmallVector<StringRef> known;
+  for (const Processor &processor : allProcessors())
+    known.push_back(processor.name);
+  return makeError("waves per EU cannot be tuned on {0}; the targets are {1}",
+                   target.str(), llvm::iterator_range(known));
+}
+
+/// The GPU, which must fit the target that is `asked` for.
+static Expected<Testbed> openGpu(const Arguments &args,
+                                 const std::optional<Target> &asked) {
+  WT_TRY(std::unique_ptr<Runner> runner, startRunner(args));
+  Target target = runner->device().target;
+  if (target.isHost() && asked)
+    return makeError("timing kernels needs an AMD GPU, and the device is the "
+                     "host; --dry-run needs none");
+  if (target.isHost())
+    return makeError(
+        "there is no AMD GPU to take the target from; without one, "
+        "use --dry-run, and give --target or 'target' in the spec");
+  if (asked && relate(*asked, target) > Relation::Compatible)
+    return makeError("the target {0} does not fit the device, which is {1}; "
+                     "choose another --device or --target",
+                     asked->describe(), target.describe());
+  return Testbed{std::move(runner), std::move(target)};
+}
+
+static Expected<std::vector<KernelEntry>> readStored(StringRef path) {
+  if (!llvm::sys::fs::exists(path))
+    return std::vector<KernelEntry>();
+  WT_TRY(Database database, Database::openForReading(path));
+  return currentKernelEntries(database);
+}
+
+static Error store(StringRef path, ArrayRef<SweptKernel> kernels) {
+  std::vector<KernelEntry> entries;
+  std::string summary;
+  for (const SweptKernel &kernel : kernels) {
+    if (!kernel.entry)
+      continue;
+    const KernelEntry &entry = entries.emplace_back(*kernel.entry);
+    summary += llvm::formatv("{0}: stored {1} in {2}\n", kernel.kernel,
+                             entry.wavesPerEu ? entry.wavesPerEu->str()
+                                              : "\"leave it alone\"",
+                             path);
+    if (entry.wavesPerEu && !kernel.own.empty())
+      summary += llvm::formatv("note: the source's own {0} shadows it; remove "
+                               "that, or build with WAVETUNE_OVERRIDE=1\n",
+                               kernel.own);
+  }
+  if (entries.empty())
+    return Error::success();
+  WT_TRY(Database database, Database::openForWriting(path));
+  WT_CHECK(addKernelEntries(database, entries));
+  llvm::errs() << summary;
+  return Error::success();
+}
+
+Error wavetune::runSweep(const Arguments &args) {
+  WT_CHECK(asUsageError(
+      DeviceName::parse(args.value(OPT_device, "auto")).takeError()));
+  WT_TRY(SweepSpec spec, readSweepSpec(args.operands().front()));
+  WT_TRY(std::optional<Target> asked, askedTarget(args, spec));
+  if (asked)
+    WT_CHECK(checkTunable(*asked));
+  bool dryRun = args.has(OPT_dry_run);
+  bool isSource = std::holds_alternative<SourceSpec>(spec.mode);
+  bool launches = isSource && !dryRun;
+
+  Expected<Testbed> testbed =
+      launches || !asked ? openGpu(args, asked) : Testbed{nullptr, *asked};
+  if (!testbed)
+    return testbed.takeError();
+  WT_CHECK(checkTunable(testbed->target));
+  if (launches)
+    testbed->announce();
+  else
+    testbed->runner.reset();
+  // A database that cannot take the result is refused before the long wait.
+  std::string path = readDatabasePath(args);
+  if (!dryRun)
+    WT_CHECK(TrialLog::open(path).takeError());
+
+  CompilePool pool = makeCompilePool();
+  SweepOptions options = {
+      .target = testbed->target,
+      .runner = testbed->runner.get(),
+      .pool = &pool,
+      .dryRun = dryRun,
+      .report = [](const llvm::Twine &line) { llvm::errs() << line << '\n'; }};
+  if (!isSource) {
+    WT_TRY(options.stored, readStored(path));
+  }
+  WT_TRY(std::vector<SweptKernel> kernels,
+         (isSource ? sweepSource : sweepApplication)(spec, options));
+  llvm::for_each(kernels, reportPairs);
+  printSweep(args, kernels, options.target,
+             launches ? testbed->runner->device().runtime : "");
+  return store(path, kernels);
+}
