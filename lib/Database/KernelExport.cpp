@@ -159,6 +159,12 @@ wavetune::makeAttributeHeader(ArrayRef<KernelEntry> entries,
       WT_TRY(KernelEntry entry, choose(macro.candidates, section.target,
                                        macro.firstSpelling, options));
       text += definitionOf(identifier, entry);
+      if (entry.wavesPerEu && StringRef(macro.names.name).ends_with(">"))
+        options.warn(llvm::formatv(
+            "'{0}' is one instance of a template, so WAVETUNE_KERNEL({1}) "
+            "belongs on an explicit specialization; or set the template's "
+            "name, or use the plugin",
+            macro.names.name, identifier));
     }
     text += "#endif\n";
   }
