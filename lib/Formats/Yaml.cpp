@@ -11,6 +11,7 @@
 #include "llvm/Support/YAMLParser.h"
 
 #include <cmath>
+#include <cstring>
 
 using namespace wavetune;
 using llvm::dyn_cast;
@@ -158,6 +159,14 @@ Error TreeBuilder::readMap(yaml::MappingNode &from, YamlNode &to, int depth) {
     child.key = key->getValue(storage);
     child.line = lineOf(*key, to.line);
     child.file = path;
+    // LLVM's parser takes stray text for a key. The buffer ends with a NUL.
+    const char *end = key->getRawValue().end();
+    if (key->getRawValue().contains('\n') ||
+        end[std::strspn(end, " \t")] != ':')
+      return child.error(
+          "expected 'key: value' at {0}; put a space after the colon, and "
+          "quotes around a whole value that has ',' or starts with a quote",
+          quote(key->getRawValue().split('\n').first));
     if (auto [first, isNew] = lines.try_emplace(child.key, child.line); !isNew)
       return child.error("{0} is also on line {1}; keep one", quote(child.key),
                          first->second);
@@ -235,8 +244,10 @@ Expected<YamlNode> TreeBuilder::build(StringRef text) {
     return root;
   // What follows a syntax error is only its echo.
   llvm::consumeError(root.takeError());
-  return makeError("{0}:{1}: this is not valid YAML: {2}", path,
-                   syntax->getLineNo(), syntax->getMessage());
+  return makeError(
+      "{0}:{1}: this is not valid YAML ({2}); check the indentation, and put "
+      "single quotes around text that has ': ', brackets or backslashes",
+      path, syntax->getLineNo(), syntax->getMessage());
 }
 
 Expected<YamlNode> wavetune::readYaml(StringRef path) {
@@ -245,6 +256,9 @@ Expected<YamlNode> wavetune::readYaml(StringRef path) {
     text.append(line).push_back('\n');
     if (text.size() > maxBytes)
       return makeError("the file may have at most {0} bytes", maxBytes);
+    // LLVM's parser accepts these, and nests the line elsewhere than it looks.
+    if (!line.trim().empty() && line.ltrim(' ').starts_with("\t"))
+      return makeError("YAML is indented with spaces, and this line has a tab");
     return checkIsText(line);
   }));
   return TreeBuilder(path).build(text);
