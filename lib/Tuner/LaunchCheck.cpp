@@ -105,7 +105,6 @@ static Error checkArguments(const KernelWorkload &workload, StringRef symbol,
         workload.place, workload.name, workload.arguments.size(), symbol,
         slots.size(),
         llvm::join(llvm::map_range(slots, std::mem_fn(&Slot::str)), ", "));
-  uint64_t end = 0;
   for (auto [argument, real] : llvm::zip_equal(workload.arguments, slots)) {
     Slot given = slotOf(argument);
     bool anyScalar = real.kind == Slot::Unknown && given.kind != Slot::Pointer;
@@ -113,16 +112,31 @@ static Error checkArguments(const KernelWorkload &workload, StringRef symbol,
       return makeError("{0}: argument '{1}' is {2}, but '{3}' takes {4} there",
                        argument.place, argument.name, given.str(), symbol,
                        real.str());
-    uint64_t offset = llvm::alignTo(end, given.size);
-    if (offset != real.offset)
-      return makeError("{0}: argument '{1}' would go to byte {2}, but '{3}' "
-                       "reads it at byte {4}; a spec cannot describe this "
-                       "layout, so sweep the application",
-                       argument.place, argument.name, offset, symbol,
-                       real.offset);
-    end = offset + given.size;
+    if (real.offset % real.size != 0)
+      return makeError("{0}: '{1}' reads argument '{2}' from a packed struct, "
+                       "which a spec cannot describe; sweep the application",
+                       argument.place, symbol, argument.name);
   }
   return Error::success();
+}
+
+static KernelWorkload pad(KernelWorkload workload, ArrayRef<Slot> slots,
+                          uint64_t size) {
+  std::vector<KernelArgument> padded;
+  uint64_t end = 0;
+  auto padTo = [&](uint64_t offset) {
+    for (; end < offset; ++end)
+      padded.push_back(
+          {workload.place, "padding", ScalarArgument{ScalarType::U8}});
+  };
+  for (auto [argument, slot] : llvm::zip_equal(workload.arguments, slots)) {
+    padTo(slot.offset);
+    padded.push_back(std::move(argument));
+    end += slot.size;
+  }
+  padTo(size);
+  workload.arguments = std::move(padded);
+  return workload;
 }
 
 static Error checkBlock(const KernelWorkload &workload,
@@ -144,14 +158,19 @@ static Error checkBlock(const KernelWorkload &workload,
   return Error::success();
 }
 
-Error wavetune::checkWorkloads(const KernelSpec &spec, const KernelFacts &facts,
-                               const llvm::Function *ir,
-                               const Processor &processor) {
+Expected<std::vector<KernelWorkload>>
+wavetune::fitWorkloads(const KernelSpec &spec, const KernelFacts &facts,
+                       const llvm::Function *ir, const Processor &processor) {
   std::vector<Slot> slots = slotsOf(facts, ir);
+  uint64_t size = 0;
+  for (const KernelParameter &parameter : facts.parameters)
+    size = parameter.offset + parameter.size;
+  std::vector<KernelWorkload> fitted;
   for (const KernelWorkload &workload : spec.workloads) {
     WT_CHECK(
         withContext(workload.place, checkBlock(workload, facts, processor)));
     WT_CHECK(checkArguments(workload, facts.symbol, slots));
+    fitted.push_back(pad(workload, slots, size));
   }
-  return Error::success();
+  return fitted;
 }

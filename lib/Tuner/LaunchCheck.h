@@ -14,9 +14,13 @@ class Function;
 
 namespace wavetune {
 
-/// `ir`, if there is any, adds the types of scalars and the fields of structs.
-Error checkWorkloads(const KernelSpec &spec, const KernelFacts &facts,
-                     const llvm::Function *ir, const Processor &processor);
+/// Returns the workloads, with bytes of zero wherever the kernel's arguments
+/// have padding. `ir`, if there is any, adds the types of scalars and the
+/// fields of structs.
+Expected<std::vector<KernelWorkload>> fitWorkloads(const KernelSpec &spec,
+                                                   const KernelFacts &facts,
+                                                   const llvm::Function *ir,
+                                                   const Processor &processor);
 
 } // namespace wavetune
 

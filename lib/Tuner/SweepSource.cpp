@@ -29,6 +29,7 @@ struct Subject {
   /// The name that its entry is stored under.
   std::string key;
   std::string fingerprint;
+  std::vector<KernelWorkload> workloads;
   /// Set if candidates get a tighter bound than the source has.
   std::optional<KernelBounds> tightened;
   /// The pairs that LLVM honours.
@@ -117,7 +118,7 @@ Error SourceSweep::plan(Subject &subject, const KernelFacts &facts,
   if (kernel.workloads.empty() && !options.dryRun)
     return makeError("{0}: '{1}' has no workloads; add one, or use --dry-run",
                      kernel.place, kernel.name);
-  WT_CHECK(checkWorkloads(kernel, facts, ir, processor));
+  WT_TRY(subject.workloads, fitWorkloads(kernel, facts, ir, processor));
   SweptKernel &swept = subject.swept;
   swept.kernel = subject.key;
   KernelBounds bounds;
@@ -278,16 +279,16 @@ Error SourceSweep::compareWithWholeBuild() {
 
 Error SourceSweep::time(Subject &subject) {
   SweptKernel &swept = subject.swept;
-  for (const KernelWorkload &workload : subject.spec->workloads) {
+  for (const KernelWorkload &workload : subject.workloads) {
     swept.workloads.push_back(workload.name);
     swept.units.emplace_back("us");
   }
   options.report(llvm::formatv("{0}: timing {1} outcomes", subject.key,
                                swept.outcomes.size()));
-  WT_TRY(std::vector<std::string> notes,
-         options.runner->prepareKernel({std::move(subject.codes),
-                                        subject.symbol, subject.spec->workloads,
-                                        spec.timeoutSeconds}));
+  WT_TRY(
+      std::vector<std::string> notes,
+      options.runner->prepareKernel({std::move(subject.codes), subject.symbol,
+                                     subject.workloads, spec.timeoutSeconds}));
   for (const std::string &note : notes)
     options.report(subject.key + ": " + note);
   GuardOptions guard = {.tolerance = spec.tolerance};
