@@ -15,6 +15,8 @@
 using namespace wavetune;
 namespace fs = llvm::sys::fs;
 
+constexpr const char *archFlag = "--offload-arch=";
+
 namespace {
 
 class TemporaryFile {
@@ -74,7 +76,7 @@ Expected<std::string> wavetune::runCompiler(Words command, StringRef input) {
 /// The user's own spelling of `target`, since its features change the code.
 static std::string offloadArch(const SourceSpec &source, const Target &target) {
   for (StringRef flag : source.flags) {
-    if (!flag.consume_front("--offload-arch="))
+    if (!flag.consume_front(archFlag))
       continue;
     for (StringRef name : llvm::split(flag, ',')) {
       std::optional<Target> own = llvm::expectedToOptional(Target::parse(name));
@@ -85,10 +87,12 @@ static std::string offloadArch(const SourceSpec &source, const Target &target) {
   return target.str();
 }
 
-/// The first job of `plan`, which `-###` printed, that compiles device code.
-static Words findDeviceJob(StringRef plan) {
+/// The job of `plan`, which `-###` printed, that compiles for `target`.
+static Words findDeviceJob(StringRef plan, const Target &target) {
+  std::string processor =
+      llvm::formatv(R"("-target-cpu" "{0}")", target.cpuName());
   for (StringRef line : llvm::split(plan, '\n')) {
-    if (!line.contains(R"("-triple" "amdgcn-amd-amdhsa")"))
+    if (!line.contains(processor))
       continue;
     llvm::BumpPtrAllocator allocator;
     llvm::StringSaver saver(allocator);
@@ -126,9 +130,11 @@ static Expected<std::string> askDriver(const SourceSpec &source,
                      "'compiler' in the spec",
                      source.compiler);
   Words command = {*program};
-  llvm::append_range(command, source.flags);
-  llvm::append_values(command, "-###", "--no-offload-arch=all",
-                      "--offload-arch=" + offloadArch(source, target),
+  // hipcc reorders flags, so `--no-offload-arch=all` would cancel ours too.
+  for (const std::string &flag : source.flags)
+    if (!flag.starts_with(archFlag))
+      command.push_back(flag);
+  llvm::append_values(command, "-###", archFlag + offloadArch(source, target),
                       "--cuda-device-only", "-c", "-x", "hip", source.file);
   return run(command, "");
 }
@@ -145,11 +151,12 @@ Expected<HipCompiler> HipCompiler::ask(const SourceSpec &source,
   if (std::error_code code = fs::set_current_path(directory))
     return llvm::createFileError(directory, code);
   WT_TRY(std::string plan, askDriver(source, target));
-  Words job = without(findDeviceJob(plan), {"-o", "-dependency-file", "-MT"});
+  Words job =
+      without(findDeviceJob(plan, target), {"-o", "-dependency-file", "-MT"});
   if (job.empty())
-    return makeError("'{0} -###' shows no job for an AMD GPU; name hipcc, "
-                     "amdclang++ or clang++ under 'compiler'",
-                     source.compiler);
+    return makeError("'{0} -###' shows no job for {1}; name hipcc, amdclang++ "
+                     "or clang++ under 'compiler'",
+                     source.compiler, target.cpuName());
   if (!llvm::is_contained(job, "-emit-obj"))
     return makeError(
         "with these flags, {0} does not compile device code in one "
