@@ -2,8 +2,8 @@
 
 #include "wavetune/Database/KernelEntry.h"
 
-#include "KernelNames.h"
 #include "Rows.h"
+#include "wavetune/Database/KernelNames.h"
 
 #include <cmath>
 

@@ -5,8 +5,8 @@
 #ifndef WAVETUNE_LIB_DATABASE_KERNELLOOKUP_H
 #define WAVETUNE_LIB_DATABASE_KERNELLOOKUP_H
 
-#include "KernelNames.h"
 #include "wavetune/Database/KernelEntry.h"
+#include "wavetune/Database/KernelNames.h"
 
 namespace wavetune {
 

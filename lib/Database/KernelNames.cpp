@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "KernelNames.h"
+#include "wavetune/Database/KernelNames.h"
 
 #include "wavetune/Database/KernelEntry.h"
 #include "wavetune/Formats/Lines.h"

@@ -128,6 +128,7 @@ static Expected<WavesOutcome> decide(const Function &kernel,
   WT_TRY(WavesDecision decision,
          decideWavesPerEu(entries, view, options.overrideOwn));
   return WavesOutcome{.symbol = kernel.getName().str(),
+                      .own = view.own,
                       .applied = decision.value,
                       .target = target.str(),
                       .effective = decision.effective,

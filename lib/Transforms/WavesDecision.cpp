@@ -54,7 +54,7 @@ private:
   }
   void checkFingerprint(const KernelEntry &entry);
   void tighten(int maxThreads);
-  bool checkEffect(WavesPerEu request);
+  bool checkEffect(WavesPerEu request, bool measured = false);
 
   const KernelView &kernel;
 };
@@ -84,7 +84,8 @@ void Decider::tighten(int maxThreads) {
          name(), maxThreads, decision.bounds.minThreads);
 }
 
-bool Decider::checkEffect(WavesPerEu request) {
+/// A `measured` value won as the code that it gives, whatever its occupancy.
+bool Decider::checkEffect(WavesPerEu request, bool measured) {
   std::optional<Dropped> dropped =
       whyDropped(request, decision.bounds, *kernel.target.processor());
   if (dropped)
@@ -92,7 +93,7 @@ bool Decider::checkEffect(WavesPerEu request) {
          request.str(), name(), dropped->cause, dropped->cure);
   else if (int waves = wavesUnderMaximum(request.max, decision.bounds,
                                          *kernel.target.processor());
-           waves > request.max)
+           waves > request.max && !measured)
     warn("the maximum of waves-per-eu {0} does not hold for '{1}': LLVM limits "
          "waves by padding registers, which on {2} leaves room for {3}\nnote: "
          "ask for a maximum of {3}, or limit occupancy with dynamic LDS",
@@ -116,7 +117,8 @@ void Decider::take(const KernelEntry &entry, bool overrideOwn) {
         *kernel.knownThreads;
   if (entry.maxThreads)
     tighten(*entry.maxThreads);
-  decision.effective = checkEffect(*decision.value);
+  decision.effective =
+      checkEffect(*decision.value, entry.origin == Origin::Measured);
 }
 
 void Decider::checkOwn() {

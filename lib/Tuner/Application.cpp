@@ -2,7 +2,7 @@
 
 #include "Application.h"
 
-#include "../Database/KernelNames.h"
+#include "wavetune/Database/KernelNames.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -61,13 +61,29 @@ Application::create(const SweepSpec &spec, const SweepOptions &options) {
   return self;
 }
 
+/// Whether the kernels keep to fewer than `threads` by themselves. An export's
+/// bound would replace theirs, and so loosen it.
+static bool isTighter(const Evidence &evidence, int threads) {
+  return llvm::all_of(evidence.receipts,
+                      [&](const Receipt &receipt) {
+                        return receipt.bounds.maxThreads < threads;
+                      }) &&
+         llvm::all_of(evidence.facts, [&](const KernelFacts &facts) {
+           return facts.maxBlockSize < threads;
+         });
+}
+
 KernelEntry Application::entryFor(size_t kernel,
                                   std::optional<WavesPerEu> pair) const {
   const KernelSpec &named = spec.kernels[kernel];
+  std::optional<int> threads = pair ? named.maxThreads : std::nullopt;
+  if (threads && !seen.empty() && !seen[kernel].empty() &&
+      isTighter(seen[kernel], *threads))
+    threads.reset();
   return {.target = options.target,
           .kernel = named.name,
           .wavesPerEu = pair,
-          .maxThreads = pair ? named.maxThreads : std::nullopt};
+          .maxThreads = threads};
 }
 
 std::vector<KernelEntry> Application::entriesFor(const Setting &setting) const {

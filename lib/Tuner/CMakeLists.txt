@@ -13,7 +13,9 @@ add_wavetune_library(Tuner
   Progress.cpp
   SourceBuild.cpp
   SweepApplication.cpp
+  SweepPairs.cpp
   SweepSource.cpp
+  SweepSubject.cpp
   TrialLog.cpp
 
   USES Codegen Database Emulator LlvmTransforms Runtime Search

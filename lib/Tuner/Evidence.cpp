@@ -28,6 +28,7 @@ static Error addReceipt(StringRef line, StringRef kernel, const Target &target,
       !fields.map("target", builtFor) || !fields.map("waves_per_eu", pair) ||
       !fields.map("effective", receipt.effective) ||
       !fields.mapOptional("fingerprint", receipt.fingerprint) ||
+      !fields.mapOptional("in_source", receipt.own) ||
       !fields.map("min_threads", receipt.bounds.minThreads) ||
       !fields.map("max_threads", receipt.bounds.maxThreads) ||
       !fields.map("lds_bytes", receipt.bounds.ldsBytes))

@@ -15,6 +15,8 @@ struct Receipt {
   std::string symbol;
   /// The pair that was applied; empty if none was.
   std::string wavesPerEu;
+  /// The source's own value; empty if it has none.
+  std::string own;
   bool effective = false;
   std::string fingerprint;
   KernelBounds bounds;

@@ -2,6 +2,7 @@
 
 #include "wavetune/Tuner/GemmTunable.h"
 
+#include "wavetune/Database/Clock.h"
 #include "wavetune/Tuner/GemmBuild.h"
 
 #include "llvm/Config/llvm-config.h"

@@ -4,7 +4,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Application.h"
-#include "wavetune/Tuner/TrialLog.h"
+#include "SweepPairs.h"
+#include "wavetune/Database/Clock.h"
 
 #include "llvm/ADT/Sequence.h"
 
@@ -56,39 +57,29 @@ private:
 };
 } // namespace
 
-/// Why LLVM would drop `pair` for any of the kernels that a name stands for.
-static std::optional<Dropped> whyAnyDropped(WavesPerEu pair,
-                                            const KernelSpec &kernel,
-                                            const Evidence &untuned,
-                                            const Processor &processor) {
+/// The bounds that candidates get, for each kernel that a name stands for.
+static std::vector<KernelBounds> allBounds(const KernelSpec &kernel,
+                                           const Evidence &untuned) {
   std::vector<KernelBounds> all;
   for (const Receipt &receipt : untuned.receipts)
     all.push_back(receipt.bounds);
   for (const KernelFacts &facts : untuned.facts)
     all.push_back(
         {.maxThreads = facts.maxBlockSize, .ldsBytes = facts.ldsBytes});
-  for (KernelBounds &bounds : all) {
+  for (KernelBounds &bounds : all)
     bounds.maxThreads =
         std::min(bounds.maxThreads, kernel.maxThreads.value_or(maxBlockSize));
-    if (std::optional<Dropped> why = whyDropped(pair, bounds, processor))
-      return why;
-  }
-  return std::nullopt;
+  return all;
 }
 
-static Expected<std::vector<WavesPerEu>>
-candidatesOf(const KernelSpec &kernel, const Processor &processor) {
-  if (kernel.candidates.empty())
-    return allWavesPerEu(processor);
-  std::vector<WavesPerEu> pairs;
-  for (const std::string &text : kernel.candidates) {
-    Expected<WavesPerEu> pair = WavesPerEu::parse(text, processor);
-    if (!pair)
-      return withContext(kernel.place, pair.takeError());
-    if (!llvm::is_contained(pairs, *pair))
-      pairs.push_back(*pair);
-  }
-  return pairs;
+static std::optional<Dropped> whyAnyDropped(WavesPerEu pair,
+                                            const KernelSpec &kernel,
+                                            const Evidence &untuned,
+                                            const Processor &processor) {
+  for (const KernelBounds &bounds : allBounds(kernel, untuned))
+    if (std::optional<Dropped> why = whyDropped(pair, bounds, processor))
+      return why;
+  return std::nullopt;
 }
 
 /// Of the kernels that a glob names, the one with the most registers.
@@ -107,7 +98,7 @@ Error ApplicationSweep::mustApply(const Setting &setting) {
 }
 
 Expected<std::vector<WavesPerEu>> ApplicationSweep::legalPairs(size_t kernel) {
-  WT_TRY(auto pairs, candidatesOf(spec.kernels[kernel], processor));
+  WT_TRY(auto pairs, pairsToTry(spec.kernels[kernel], processor));
   llvm::erase_if(pairs, [&](WavesPerEu pair) {
     std::optional<Dropped> why =
         whyAnyDropped(pair, spec.kernels[kernel], baseline[kernel], processor);
@@ -153,6 +144,7 @@ Error ApplicationSweep::survey(size_t kernel) {
   }
 
   std::map<std::string, size_t> outcomeOf = {{untuned.code, 0}};
+  KernelBounds bounds = allBounds(spec.kernels[kernel], untuned).front();
   bool vouched = false;
   for (auto [index, pair] : llvm::enumerate(pairs)) {
     report(llvm::formatv("{0}: building {1} ({2} of {3})", swept[kernel].kernel,
@@ -168,7 +160,7 @@ Error ApplicationSweep::survey(size_t kernel) {
     if (same == outcomes.size())
       outcomes.push_back(
           {.wavesPerEu = pair, .facts = factsOf(built), .failure = failure});
-    outcomes[same].pairs.push_back(pair);
+    addPair(outcomes[same], pair, bounds, processor);
   }
   if (vouched || outcomes.front().pairs.empty())
     return Error::success();
@@ -262,6 +254,9 @@ Expected<std::vector<SweptKernel>> ApplicationSweep::run() {
   for (auto [index, kernel] : llvm::enumerate(spec.kernels)) {
     baseline.push_back(application.evidence(index));
     swept.push_back({.kernel = kernel.name});
+    for (const Receipt &receipt : baseline.back().receipts)
+      if (!receipt.own.empty())
+        swept.back().own = receipt.own;
     for (const ApplicationWorkload &workload : workloads) {
       swept.back().workloads.push_back(workload.name);
       swept.back().units.push_back(unitOf(workload));
@@ -292,7 +287,7 @@ wavetune::sweepApplication(const SweepSpec &spec, const SweepOptions &options) {
                      "give one that compiles the kernels, or drop --dry-run",
                      spec.path);
   for (const KernelSpec &kernel : spec.kernels)
-    WT_CHECK(candidatesOf(kernel, *options.target.processor()).takeError());
+    WT_CHECK(pairsToTry(kernel, *options.target.processor()).takeError());
 
   DeferInterrupts deferred;
   WT_TRY(auto application, Application::create(spec, options));

@@ -2,18 +2,9 @@
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "LaunchCheck.h"
-#include "SourceBuild.h"
-#include "wavetune/Runtime/Runner.h"
-#include "wavetune/Transforms/LlvmKernels.h"
-#include "wavetune/Tuner/Sweep.h"
-#include "wavetune/Tuner/TrialLog.h"
-
-#include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/AsmParser/LLParser.h"
-#include "llvm/Demangle/Demangle.h"
-#include "llvm/IR/Module.h"
-#include "llvm/Support/SourceMgr.h"
+#include "SweepPairs.h"
+#include "SweepSubject.h"
+#include "wavetune/Database/Clock.h"
 
 #include <deque>
 #include <map>
@@ -21,23 +12,6 @@
 using namespace wavetune;
 
 namespace {
-
-/// One kernel of the source, on its way to a `SweptKernel`.
-struct Subject {
-  const KernelSpec *spec;
-  std::string symbol;
-  /// The name that its entry is stored under.
-  std::string key;
-  std::string fingerprint;
-  std::vector<KernelWorkload> workloads;
-  /// Set if candidates get a tighter bound than the source has.
-  std::optional<KernelBounds> tightened;
-  /// The pairs that LLVM honours.
-  std::vector<WavesPerEu> pairs;
-  SweptKernel swept;
-  /// One of each for every outcome; both are empty for a failure.
-  std::vector<std::string> identities, codes;
-};
 
 /// One compilation: a pair, on some kernels.
 struct Job {
@@ -55,13 +29,8 @@ public:
   Expected<std::vector<SweptKernel>> run();
 
 private:
-  Error findSubjects(const BuiltSource &untuned);
-  Error plan(Subject &subject, const KernelFacts &facts,
-             const llvm::Function *ir);
   Error compareWithWholeBuild();
   Error compile(std::deque<Job> jobs);
-  Error record(Subject &subject, std::optional<WavesPerEu> pair,
-               const BuiltSource &built);
   Error time(Subject &subject);
 
   const SweepSpec &spec;
@@ -72,153 +41,6 @@ private:
 };
 
 } // namespace
-
-/// Null if our LLVM cannot read `text`. Debug information is not upgraded, as
-/// that may end the process.
-static std::unique_ptr<llvm::Module> tryToParse(StringRef text,
-                                                llvm::LLVMContext &context) {
-  llvm::SourceMgr files;
-  files.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), {});
-  llvm::SMDiagnostic problem;
-  auto module = std::make_unique<llvm::Module>("kernels", context);
-  if (llvm::LLParser(text, files, problem, module.get(), nullptr, context)
-          .Run(/*UpgradeDebugInfo=*/false))
-    return nullptr;
-  return module;
-}
-
-static Error noSuchKernel(const KernelSpec &kernel, ArrayRef<KernelFacts> all) {
-  if (all.empty())
-    return makeError("{0}: the source defines no kernel", kernel.place);
-  std::vector<std::string> names;
-  for (const KernelFacts &facts : all)
-    names.push_back(llvm::demangle(facts.symbol));
-  return withContext(
-      kernel.place,
-      unknownName("kernel", kernel.name,
-                  SmallVector<StringRef>(names.begin(), names.end())));
-}
-
-static Expected<std::vector<WavesPerEu>>
-pairsToTry(const KernelSpec &kernel, const Processor &processor) {
-  std::vector<WavesPerEu> pairs;
-  for (const std::string &text : kernel.candidates) {
-    Expected<WavesPerEu> pair = WavesPerEu::parse(text, processor);
-    if (!pair)
-      return withContext(kernel.place, pair.takeError());
-    if (!llvm::is_contained(pairs, *pair))
-      pairs.push_back(*pair);
-  }
-  return pairs.empty() ? allWavesPerEu(processor) : pairs;
-}
-
-Error SourceSweep::plan(Subject &subject, const KernelFacts &facts,
-                        const llvm::Function *ir) {
-  const KernelSpec &kernel = *subject.spec;
-  if (kernel.workloads.empty() && !options.dryRun)
-    return makeError("{0}: '{1}' has no workloads; add one, or use --dry-run",
-                     kernel.place, kernel.name);
-  WT_TRY(subject.workloads, fitWorkloads(kernel, facts, ir, processor));
-  SweptKernel &swept = subject.swept;
-  swept.kernel = subject.key;
-  KernelBounds bounds;
-  if (ir) {
-    bounds = boundsOf(*ir);
-    subject.fingerprint = source.mlirFingerprints.empty()
-                              ? fingerprintOf(*ir)
-                              : source.mlirFingerprints.lookup(facts.symbol);
-    swept.own = ir->getFnAttribute(wavesPerEuAttrName).getValueAsString();
-  }
-  bounds.ldsBytes = facts.ldsBytes;
-  bounds.maxThreads =
-      std::min(facts.maxBlockSize, kernel.maxThreads.value_or(maxBlockSize));
-  if (const auto &block = facts.requiredBlock)
-    bounds.minThreads = bounds.maxThreads =
-        int((*block)[0] * (*block)[1] * (*block)[2]);
-  if (kernel.maxThreads.value_or(maxBlockSize) < bounds.minThreads)
-    return makeError("{0}: max_threads is {1}, but '{2}' is compiled for "
-                     "blocks of at least {3} threads",
-                     kernel.place, *kernel.maxThreads, kernel.name,
-                     bounds.minThreads);
-  if (bounds.maxThreads < facts.maxBlockSize)
-    subject.tightened = bounds;
-
-  WT_TRY(std::vector<WavesPerEu> pairs, pairsToTry(kernel, processor));
-  for (WavesPerEu pair : pairs) {
-    std::optional<Dropped> why = whyDropped(pair, bounds, processor);
-    (why ? swept.dropped : subject.pairs).push_back(pair);
-    if (!swept.whyDropped)
-      swept.whyDropped = why;
-  }
-  return Error::success();
-}
-
-Error SourceSweep::findSubjects(const BuiltSource &untuned) {
-  WT_TRY(std::vector<KernelFacts> all,
-         readKernelFacts(untuned.code, processor));
-  llvm::LLVMContext context;
-  std::unique_ptr<llvm::Module> module = tryToParse(source.ir(), context);
-  if (!module)
-    options.report("wavetune's LLVM cannot read this compiler's IR, so "
-                   "scalars are checked by size only, and entries get no "
-                   "fingerprint");
-  for (const KernelSpec &kernel : spec.kernels) {
-    auto named = llvm::filter_to_vector<1>(all, [&](const KernelFacts &facts) {
-      return namesKernel(kernel.name, facts.symbol);
-    });
-    if (named.empty())
-      return noSuchKernel(kernel, all);
-    for (const KernelFacts &facts : named) {
-      for (const Subject &other : subjects)
-        if (other.symbol == facts.symbol)
-          return makeError("{0}: '{1}' and '{2}' both name {3}; keep one",
-                           kernel.place, other.spec->name, kernel.name,
-                           facts.symbol);
-      subjects.push_back({&kernel, facts.symbol,
-                          named.size() == 1 ? kernel.name : facts.symbol});
-      WT_CHECK(plan(subjects.back(), facts,
-                    module ? module->getFunction(facts.symbol) : nullptr));
-      WT_CHECK(record(subjects.back(), std::nullopt, untuned));
-    }
-  }
-  return Error::success();
-}
-
-/// Of equal pairs, the one that constrains a later compiler least.
-static bool isLooser(WavesPerEu a, WavesPerEu b) {
-  return std::pair(a.min, b.max) < std::pair(b.min, a.max);
-}
-
-Error SourceSweep::record(Subject &subject, std::optional<WavesPerEu> pair,
-                          const BuiltSource &built) {
-  std::string identity;
-  if (built.failure.empty()) {
-    WT_TRY(identity, readKernelIdentity(built.object, subject.symbol));
-  }
-  std::vector<SweepOutcome> &outcomes = subject.swept.outcomes;
-  for (auto [outcome, known] : llvm::zip_equal(outcomes, subject.identities)) {
-    if (!pair || known != identity || outcome.failure != built.failure)
-      continue;
-    outcome.pairs.insert(llvm::upper_bound(outcome.pairs, *pair), *pair);
-    if (outcome.wavesPerEu && isLooser(*pair, *outcome.wavesPerEu))
-      outcome.wavesPerEu = pair;
-    return Error::success();
-  }
-  SweepOutcome outcome = {.wavesPerEu = pair, .failure = built.failure};
-  if (pair)
-    outcome.pairs = {*pair};
-  if (built.failure.empty()) {
-    WT_TRY(std::vector<KernelFacts> all,
-           readKernelFacts(built.code, processor));
-    for (KernelFacts &facts : all)
-      if (facts.symbol == subject.symbol)
-        outcome.facts = std::move(facts);
-  }
-  outcomes.push_back(std::move(outcome));
-  subject.identities.push_back(std::move(identity));
-  subject.codes.push_back(built.code);
-  return Error::success();
-}
 
 Error SourceSweep::compile(std::deque<Job> jobs) {
   options.report(llvm::formatv("compiling {0} candidates", jobs.size()));
@@ -240,7 +62,7 @@ Error SourceSweep::compile(std::deque<Job> jobs) {
       if (!built.failure.empty() && job.subjects.size() > 1)
         jobs.push_back({job.pair, {subject}});
       else
-        WT_CHECK(record(*subject, job.pair, built));
+        WT_CHECK(recordOutcome(*subject, job.pair, built, processor));
     }
   }
   return Error::success();
@@ -301,11 +123,13 @@ Error SourceSweep::time(Subject &subject) {
   };
   WT_TRY(GuardResult result,
          chooseGuarded(swept.outcomes.size(), swept.workloads, guard, take));
+  // In an export, a bound replaces the source's own even where that is tighter.
+  bool tightens = result.chosen != 0 && subject.tightened;
   swept.entry = {.target = options.target,
                  .kernel = subject.key,
                  .wavesPerEu = swept.outcomes[result.chosen].wavesPerEu,
                  .maxThreads =
-                     result.chosen ? subject.spec->maxThreads : std::nullopt,
+                     tightens ? subject.spec->maxThreads : std::nullopt,
                  .fingerprint = subject.fingerprint,
                  .speedup = result.candidates[result.chosen].speedup,
                  .origin = Origin::Measured,
@@ -322,7 +146,7 @@ Expected<std::vector<SweptKernel>> SourceSweep::run() {
   if (!untuned.failure.empty())
     return makeError("{0}: {1}", std::get<SourceSpec>(spec.mode).file,
                      untuned.failure);
-  WT_CHECK(findSubjects(untuned));
+  WT_TRY(subjects, findSubjects(spec, options, source, untuned));
   WT_TRY(bool calls, hasCallees(untuned.object));
   WT_CHECK(compile(makeJobs(subjects, !calls)));
   WT_CHECK(compareWithWholeBuild());

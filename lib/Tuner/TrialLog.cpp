@@ -7,12 +7,6 @@
 
 using namespace wavetune;
 
-int64_t wavetune::microsecondsSince1970() {
-  using namespace std::chrono;
-  return duration_cast<microseconds>(system_clock::now().time_since_epoch())
-      .count();
-}
-
 Expected<TrialLog> TrialLog::open(StringRef path) {
   TrialLog log(path);
   if (llvm::sys::fs::exists(path)) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "CodeObject.h"
+#include "Settings.h"
 
 #include "wavetune/Target/Occupancy.h"
 
@@ -22,8 +23,9 @@ static Error checkHeader(const Elf::Elf_Ehdr &header) {
       header.e_type != ET_DYN)
     return makeError("the image is not a linked AMDHSA code object");
   int version = header.e_ident[EI_ABIVERSION];
-  if (version != ELFABIVERSION_AMDGPU_HSA_V4 &&
-      version != ELFABIVERSION_AMDGPU_HSA_V5)
+  int newest = number("ROCM", 6) >= 7 ? ELFABIVERSION_AMDGPU_HSA_V6
+                                      : ELFABIVERSION_AMDGPU_HSA_V5;
+  if (version < ELFABIVERSION_AMDGPU_HSA_V4 || version > newest)
     return makeError("code object version {0} is not supported", version + 2);
   return Error::success();
 }

@@ -79,23 +79,26 @@ Expected<Settings> Settings::read(StringRef parameters) {
   return settings;
 }
 
+static std::string asUtf8(const std::string &text) {
+  return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
+}
+
 static Error appendReceipt(StringRef path, ArrayRef<WavesOutcome> outcomes) {
   std::string lines;
   llvm::raw_string_ostream os(lines);
   for (const WavesOutcome &outcome : outcomes) {
-    llvm::json::Object line{
-        {"kernel", llvm::json::isUTF8(outcome.symbol)
-                       ? outcome.symbol
-                       : llvm::json::fixUTF8(outcome.symbol)},
-        {"target", outcome.target},
-        {"waves_per_eu", nullptr},
-        {"effective", outcome.effective},
-        {"fingerprint", outcome.fingerprint},
-        {"min_threads", outcome.bounds.minThreads},
-        {"max_threads", outcome.bounds.maxThreads},
-        {"lds_bytes", outcome.bounds.ldsBytes}};
+    llvm::json::Object line{{"kernel", asUtf8(outcome.symbol)},
+                            {"target", outcome.target},
+                            {"waves_per_eu", nullptr},
+                            {"effective", outcome.effective},
+                            {"fingerprint", outcome.fingerprint},
+                            {"min_threads", outcome.bounds.minThreads},
+                            {"max_threads", outcome.bounds.maxThreads},
+                            {"lds_bytes", outcome.bounds.ldsBytes}};
     if (outcome.applied)
       line["waves_per_eu"] = outcome.applied->str();
+    if (!outcome.own.empty())
+      line["in_source"] = asUtf8(outcome.own);
     os << llvm::json::Value(std::move(line)) << '\n';
   }
   std::error_code code;

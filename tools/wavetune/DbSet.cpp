@@ -5,10 +5,9 @@
 #include "Commands.h"
 #include "DbCommon.h"
 #include "Inputs.h"
+#include "wavetune/Database/Clock.h"
 
 #include "llvm/Support/WithColor.h"
-
-#include <chrono>
 
 using namespace wavetune;
 
@@ -32,8 +31,7 @@ static Expected<KernelEntry> readEntry(const Arguments &args) {
 
 /// Now, unless an entry of the same key is from a clock that ran ahead.
 static int64_t timeOf(const KernelEntry &entry, ArrayRef<KernelEntry> stored) {
-  int64_t time = std::chrono::system_clock::now().time_since_epoch() /
-                 std::chrono::microseconds(1);
+  int64_t time = microsecondsSince1970();
   for (const KernelEntry &old : stored)
     if (old.target == entry.target && old.kernel == entry.kernel)
       time = std::max(time, std::min(old.created, INT64_MAX - 1) + 1);

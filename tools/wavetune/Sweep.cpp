@@ -62,6 +62,26 @@ static Expected<std::vector<KernelEntry>> readStored(StringRef path) {
   return currentKernelEntries(database);
 }
 
+/// An older entry that names the kernel more closely would win over the result.
+static void warnIfShadowed(const SweptKernel &kernel,
+                           ArrayRef<KernelEntry> stored) {
+  const std::optional<KernelFacts> &facts = kernel.outcomes.front().facts;
+  if (!kernel.entry || !facts)
+    return;
+  Expected<FoundKernel> found =
+      lookupKernel(stored, kernel.entry->target, facts->symbol);
+  if (!found)
+    return reportWarning(toString(found.takeError()));
+  const std::optional<KernelEntry> &winner = found->entry;
+  if (winner && !hasSameEffect(*winner, *kernel.entry))
+    reportWarning(llvm::formatv(
+        "builds will not get the result for '{0}': the entry for '{1}' on {2} "
+        "wins, with {3}\nnote: sweep the kernel under that name, or change "
+        "that entry with 'wavetune db set'",
+        kernel.kernel, winner->kernel, winner->target.describe(),
+        wavesPerEuText(*winner)));
+}
+
 static Error store(StringRef path, ArrayRef<SweptKernel> kernels) {
   std::vector<KernelEntry> entries;
   std::string summary;
@@ -83,6 +103,9 @@ static Error store(StringRef path, ArrayRef<SweptKernel> kernels) {
   WT_TRY(Database database, Database::openForWriting(path));
   WT_CHECK(addKernelEntries(database, entries));
   llvm::errs() << summary;
+  WT_TRY(std::vector<KernelEntry> stored, currentKernelEntries(database));
+  for (const SweptKernel &kernel : kernels)
+    warnIfShadowed(kernel, stored);
   return Error::success();
 }
 

@@ -41,6 +41,8 @@ struct WavesOptions {
 /// What became of one kernel.
 struct WavesOutcome {
   std::string symbol;
+  /// The value that the kernel came with; empty if it had none.
+  std::string own;
   /// Set if the attribute was, with the target that it was looked up for.
   std::optional<WavesPerEu> applied;
   std::string target;

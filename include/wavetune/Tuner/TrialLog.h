@@ -9,9 +9,6 @@
 
 namespace wavetune {
 
-/// The time that a new trial or entry is stamped with.
-int64_t microsecondsSince1970();
-
 /// A file that does not exist is created with the first trial, so that a run
 /// which measures nothing leaves nothing.
 class TrialLog {

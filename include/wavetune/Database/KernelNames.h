@@ -2,8 +2,8 @@
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#ifndef WAVETUNE_LIB_DATABASE_KERNELNAMES_H
-#define WAVETUNE_LIB_DATABASE_KERNELNAMES_H
+#ifndef WAVETUNE_DATABASE_KERNELNAMES_H
+#define WAVETUNE_DATABASE_KERNELNAMES_H
 
 #include "wavetune/Support/Error.h"
 
@@ -50,4 +50,4 @@ Error verifyKernelPattern(StringRef pattern);
 
 } // namespace wavetune
 
-#endif // WAVETUNE_LIB_DATABASE_KERNELNAMES_H
+#endif // WAVETUNE_DATABASE_KERNELNAMES_H
