@@ -106,7 +106,7 @@ TEST_F(SweepSpecFile, ApplicationModeAsWindowsSavesIt) {
 }
 
 TEST_F(SweepSpecFile, ScalarsKeepTheirBits) {
-  for (auto [text, bits] :
+  for (const auto &[text, bits] :
        std::initializer_list<std::pair<std::string, uint64_t>>{
            {"i8, value: -128", 0x80},
            {"u32, value: 0xFF", 255},
@@ -128,7 +128,7 @@ TEST_F(SweepSpecFile, ScalarsKeepTheirBits) {
 }
 
 TEST_F(SweepSpecFile, BadArgumentsAreRefused) {
-  for (auto [text, message] :
+  for (const auto &[text, message] :
        std::initializer_list<std::pair<std::string, std::string>>{
            {"type: i8, value: 128", "'value' must be a whole number that fits "
                                     "i8 (-128 to 127), not '128'"},
@@ -160,7 +160,7 @@ TEST_F(SweepSpecFile, BadArgumentsAreRefused) {
 TEST_F(SweepSpecFile, MistakesNameTheirLine) {
   std::string run = "kernels: k\nworkloads: {run: x}\n",
               source = "source: k.hip\nkernels:\n";
-  for (auto [text, message] :
+  for (const auto &[text, message] :
        std::initializer_list<std::pair<std::string, std::string>>{
            {"", "1: the file must be 'key: value' pairs"},
            {run + "kernels: j", "3: 'kernels' is also on line 1"},

@@ -45,7 +45,7 @@ def make_database(directory: Path, command: list[str | Path], others: int) -> Pa
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("source", type=Path, help="a HIP file")
+    parser.add_argument("--source", type=Path, default=HERE / "sweep_dry_run.hip")
     parser.add_argument("--pairs", type=int, default=15)
     parser.add_argument("--entries", type=int, default=100, help="for other kernels")
     args = parser.parse_args()

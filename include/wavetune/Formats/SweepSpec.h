@@ -47,7 +47,7 @@ struct BufferArgument {
   double low = 0, high = 1;
   /// For `File`: an absolute path to a `.npy` file of this type and count.
   std::string file;
-  /// Replaces the tolerance that two runs of the baseline suggest.
+  /// Replaces the tolerance that repeated runs of the baseline suggest.
   std::optional<double> tolerance;
 };
 
