@@ -1,0 +1,26 @@
+// The probes of each kind of target.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_LIB_CODEGEN_PROBEBUILDERS_H
+#define WAVETUNE_LIB_CODEGEN_PROBEBUILDERS_H
+
+#include "Emitter.h"
+#include "wavetune/Codegen/Probe.h"
+
+namespace wavetune {
+
+std::vector<Probe> listHostProbes(const Target &target, ProbeSize size);
+mlir::Operation *buildHostProbe(Emitter &emitter, const Probe &probe,
+                                const Target &target);
+
+/// `target` has a `Processor` row.
+Expected<std::vector<Probe>> listAmdProbes(const Target &target,
+                                           ProbeSize size);
+/// Returns a `gpu.module` that is not in any block.
+mlir::Operation *buildAmdProbe(Emitter &emitter, const Probe &probe,
+                               const Target &target);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_LIB_CODEGEN_PROBEBUILDERS_H
