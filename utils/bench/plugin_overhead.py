@@ -4,6 +4,10 @@
 
 Each pair compiles host and device code at -O3 with and without the plugin, in
 alternating order. Every kernel has an entry with a fingerprint to check.
+
+A whole compilation varies by more than the plugin costs. So that cost is also
+timed where it stands out, in a run that only reads and writes the file's
+unoptimised device IR. It counts twice, as the host's compiler loads the plugin too.
 """
 
 import argparse
@@ -43,6 +47,15 @@ def make_database(directory: Path, command: list[str | Path], others: int) -> Pa
     return database
 
 
+def time_pairs(
+    plain: list[str | Path], env: dict[str, str], count: int
+) -> list[list[float]]:
+    """Seconds without and with the plugin."""
+    commands = [plain, [*plain, f"-fpass-plugin={PLUGIN}"]]
+    steps = [1 if index % 2 else -1 for index in range(count)]
+    return [[cpu_seconds(each, env) for each in commands[::s]][::s] for s in steps]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--source", type=Path, default=HERE / "sweep_dry_run.hip")
@@ -53,21 +66,26 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         directory = Path(name)
         config = HERE.parent / "debian-hip.cfg"
-        plain: list[str | Path] = ["clang++-22", f"--config={config}", "-O3", "-c"]
-        plain += ["--offload-arch=gfx942", "-x", "hip", args.source]
-        plain += ["-o", directory / "out.o"]
-        tuned = [*plain, f"-fpass-plugin={PLUGIN}"]
+        hip: list[str | Path] = ["clang++-22", f"--config={config}", "-O3", "-c"]
+        hip += ["--offload-arch=gfx942", "-x", "hip", args.source]
+        whole = [*hip, "-o", directory / "out.o"]
+        tuned = [*whole, f"-fpass-plugin={PLUGIN}"]
         database = make_database(directory, tuned, args.entries)
         env = os.environ | {"WAVETUNE_DB": str(database)}
-        pairs = []
-        for index in range(args.pairs):
-            step = 1 if index % 2 else -1
-            times = [cpu_seconds(command, env) for command in [plain, tuned][::step]]
-            pairs.append(times[::step])
-    ratios = [with_plugin / without for without, with_plugin in pairs]
-    low, median, high = statistics.quantiles(ratios, n=4)
-    print(f"without the plugin: {statistics.median(pair[0] for pair in pairs):.3f} s")
-    print(f"ratio with it: {median:.4f} (quartiles {low:.4f} and {high:.4f})")
+        pairs = time_pairs(whole, env, args.pairs)
+
+        ir = directory / "device.bc"
+        unoptimised = ["-emit-llvm", "-Xclang", "-disable-llvm-passes"]
+        run(*hip, "--cuda-device-only", *unoptimised, "-o", ir)
+        copy: list[str | Path] = ["clang-22", "--target=amdgcn-amd-amdhsa", "-nogpulib"]
+        copy += ["-O0", "-c", "-emit-llvm", ir, "-o", directory / "copy.bc"]
+        added = statistics.median(b - a for a, b in time_pairs(copy, env, 100))
+
+    seconds = statistics.median(without for without, _ in pairs)
+    low, median, high = statistics.quantiles((b / a for a, b in pairs), n=4)
+    print(f"a whole compilation: {seconds:.3f} s")
+    print(f"ratio with the plugin: {median:.3f} (quartiles {low:.3f} and {high:.3f})")
+    print(f"the plugin alone: 2 x {added * 1e3:.1f} ms, or {2 * added / seconds:.2%}")
 
 
 if __name__ == "__main__":

@@ -87,7 +87,9 @@ def least_like(ours: Kernel, kernels: list[Kernel]) -> dict[str, float]:
         == (ours.waves, ours.instruction_size)
         and not kernel.figures["spills"]
     ]
-    names = [name for name in COLUMNS if name not in ("prefetch", "mca")] if peers else []
+    names = (
+        [name for name in COLUMNS if name not in ("prefetch", "mca")] if peers else []
+    )
     return {name: min(peer[name] for peer in peers) for name in names}
 
 

@@ -98,7 +98,8 @@ class Wavetune:
             ]
         choices = product(WAVE_GRIDS, case.instruction_sizes, (1, 2, 3), loads)
         return [
-            {"waves_m": m, "waves_n": n, "instruction": size, "read_batch": batch} | load
+            {"waves_m": m, "waves_n": n, "instruction": size, "read_batch": batch}
+            | load
             for (m, n), size, batch, load in choices
         ]
 
