@@ -2,22 +2,67 @@
 
 #include "wavetune/Target/Chip.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
+
 using namespace wavetune;
 
-// Ids and XCDs are from mi_gpu_spec.yaml in ROCm/rocprofiler-compute. An MI250
-// or MI250X shows as two devices, and its row is one of them.
+// The first gives ids and XCDs, and the second ids. CU counts are from AMD's
+// product specifications.
+static constexpr StringRef spec = "mi_gpu_spec.yaml in rocprofiler-compute";
+static constexpr StringRef drm = "amdgpu.ids in libdrm";
+
+static constexpr StringRef ofEight = "DPX QPX CPX";
+static constexpr bool shared = true;
+
+// An MI250 or MI250X shows as two devices, and its row is one of them.
+// clang-format off
 static const Chip chips[] = {
-    {"MI100", "gfx908", 120, 1, {29580}},
-    {"MI210", "gfx90a", 104, 1, {29711}},
-    {"MI250", "gfx90a", 104, 1, {29708}},
-    {"MI250X", "gfx90a", 110, 1, {29704}},
-    {"MI300A", "gfx942", 228, 6, {29856, 29876}},
-    {"MI300X", "gfx942", 304, 8, {29857, 29877, 29865, 29885}},
-    {"MI308X", "gfx942", 80, 4, {29858, 29878, 29864, 29884}},
-    {"MI325X", "gfx942", 304, 8, {29861, 29881}},
-    {"MI350X", "gfx950", 256, 8, {30112, 30128}},
-    {"MI355X", "gfx950", 256, 8, {30115, 30131}},
+    {"MI100",  "gfx908", 120, 1, {0x738c}, spec},
+    {"MI210",  "gfx90a", 104, 1, {0x740f}, spec},
+    {"MI250",  "gfx90a", 104, 1, {0x740c}, spec},
+    {"MI250X", "gfx90a", 110, 1, {0x7408, 0x740c}, drm},
+    {"MI300A", "gfx942", 228, 6, {0x74a0, 0x74b4}, spec, "TPX CPX"},
+    {"MI300X", "gfx942", 304, 8, {0x74a1, 0x74b5, 0x74a9, 0x74bd}, spec, ofEight},
+    {"MI308X", "gfx942",  80, 4, {0x74a2, 0x74b6, 0x74a8, 0x74bc}, spec, "DPX CPX"},
+    {"MI325X", "gfx942", 304, 8, {0x74a5, 0x74b9}, spec, ofEight},
+    {"MI350X", "gfx950", 256, 8, {0x75a0, 0x75b0}, spec, ofEight},
+    {"MI355X", "gfx950", 256, 8, {0x75a3, 0x75b3}, spec, ofEight},
+
+    {"Radeon_RX_6800",       "gfx1030", 60, 1, {0x73bf}, drm},
+    {"Radeon_RX_6800_XT",    "gfx1030", 72, 1, {0x73bf}, drm},
+    {"Radeon_RX_6900_XT",    "gfx1030", 80, 1, {0x73bf, 0x73af}, drm},
+    {"Radeon_RX_6950_XT",    "gfx1030", 80, 1, {0x73a5}, drm},
+    {"Radeon_Pro_W6800",     "gfx1030", 60, 1, {0x73a3}, drm},
+    {"Radeon_Pro_V620",      "gfx1030", 72, 1, {0x73a1, 0x73ae}, drm},
+
+    {"Radeon_RX_7900_XTX",   "gfx1100", 96, 1, {0x744c}, drm},
+    {"Radeon_RX_7900_XT",    "gfx1100", 84, 1, {0x744c}, drm},
+    {"Radeon_RX_7900_GRE",   "gfx1100", 80, 1, {0x744c}, drm},
+    {"Radeon_RX_7900M",      "gfx1100", 72, 1, {0x744c}, drm},
+    {"Radeon_Pro_W7900",     "gfx1100", 96, 1, {0x7448, 0x744a}, drm},
+    {"Radeon_Pro_W7800",     "gfx1100", 70, 1, {0x745e, 0x7449}, drm},
+    {"Radeon_RX_7800_XT",    "gfx1101", 60, 1, {0x747e}, drm, "", shared},
+    {"Radeon_RX_7700_XT",    "gfx1101", 54, 1, {0x747e}, drm},
+    {"Radeon_Pro_W7700",     "gfx1101", 48, 1, {0x7470}, drm},
+    {"Radeon_Pro_V710",      "gfx1101", 54, 1, {0x7460, 0x7461}, drm},
+    {"Radeon_RX_7600",       "gfx1102", 32, 1, {0x7480}, drm, "", shared},
+    {"Radeon_Pro_W7500",     "gfx1102", 28, 1, {0x7489}, drm},
+    {"Radeon_890M",          "gfx1150", 16, 1, {0x150e}, drm},
+    {"Radeon_880M",          "gfx1150", 12, 1, {0x150e}, drm},
+    {"Radeon_8060S",         "gfx1151", 40, 1, {0x1586}, drm},
+    {"Radeon_8050S",         "gfx1151", 32, 1, {0x1586}, drm},
+    {"Radeon_8040S",         "gfx1151", 16, 1, {0x1586}, drm},
+
+    {"Radeon_RX_9060_XT",    "gfx1200", 32, 1, {0x7590}, drm},
+    {"Radeon_RX_9060",       "gfx1200", 28, 1, {0x7590}, drm},
+    {"Radeon_RX_9070_XT",    "gfx1201", 64, 1, {0x7550}, drm},
+    {"Radeon_RX_9070",       "gfx1201", 56, 1, {0x7550}, drm},
+    {"Radeon_RX_9070_GRE",   "gfx1201", 48, 1, {0x7550}, drm},
+    {"Radeon_AI_PRO_R9700",  "gfx1201", 64, 1, {0x7551}, drm},
+    {"Radeon_AI_PRO_R9600D", "gfx1201", 48, 1, {0x7551}, drm},
 };
+// clang-format on
 
 ArrayRef<Chip> wavetune::allChips() { return chips; }
 
@@ -28,9 +73,73 @@ const Chip *wavetune::findChip(StringRef name) {
   return nullptr;
 }
 
-const Chip *wavetune::findChip(uint16_t deviceId) {
+SmallVector<const Chip *> wavetune::chipsWithId(uint16_t deviceId) {
+  SmallVector<const Chip *> found;
   for (const Chip &chip : chips)
     if (deviceId != 0 && llvm::is_contained(chip.deviceIds, deviceId))
-      return &chip;
-  return nullptr;
+      found.push_back(&chip);
+  return found;
+}
+
+const Chip *wavetune::findChip(uint16_t deviceId,
+                               std::optional<int64_t> numCu) {
+  SmallVector<const Chip *> found = chipsWithId(deviceId);
+  if (found.size() > 1)
+    llvm::erase_if(found, [&](const Chip *c) { return c->numCu != numCu; });
+  return found.size() == 1 ? found.front() : nullptr;
+}
+
+SmallVector<Partition> wavetune::partitionsOf(const Chip &chip) {
+  SmallVector<StringRef> modes = {"SPX"};
+  llvm::SplitString(chip.splits, modes);
+  SmallVector<Partition> partitions;
+  for (StringRef mode : modes) {
+    // Single, dual, triple or quad; CPX makes a device of each XCD.
+    int parts = mode == "CPX" ? chip.numXcd
+                              : int(StringRef("SDTQ").find(mode.front())) + 1;
+    partitions.push_back({mode, chip.numCu / parts, chip.numXcd / parts});
+  }
+  return partitions;
+}
+
+Expected<Partition> wavetune::findPartition(const Chip &chip, StringRef mode) {
+  SmallVector<StringRef> modes;
+  for (const Partition &partition : partitionsOf(chip)) {
+    if (partition.mode.equals_insensitive(mode))
+      return partition;
+    modes.push_back(partition.mode);
+  }
+  return makeError("{0} has no partition mode '{1}'; it has {2}", chip.name,
+                   mode, llvm::join(modes, ", "));
+}
+
+std::optional<Partition> wavetune::partitionWithCus(const Chip &chip,
+                                                    int64_t numCu) {
+  for (const Partition &partition : partitionsOf(chip))
+    if (partition.numCu == numCu)
+      return partition;
+  return std::nullopt;
+}
+
+/// GCN, CDNA 1 and 2, and RDNA 1 to 4. Nothing is assumed of later ones.
+static bool isAlwaysOneDie(StringRef processor) {
+  static const llvm::Regex oneDie("^gfx([678]..|90.|10[13].|11[05].|120.)$");
+  return oneDie.match(processor);
+}
+
+std::optional<int> wavetune::inferXcds(StringRef processor, uint16_t deviceId,
+                                       std::optional<int64_t> numCu,
+                                       StringRef mode) {
+  if (isAlwaysOneDie(processor))
+    return 1;
+  SmallVector<const Chip *> found = chipsWithId(deviceId);
+  if (found.empty())
+    return std::nullopt;
+  const Chip &chip = *found.front();
+  if (chip.numXcd == 1)
+    return 1;
+  std::optional<Partition> part = partitionWithCus(chip, numCu.value_or(0));
+  if (!part)
+    part = llvm::expectedToOptional(findPartition(chip, mode));
+  return part ? std::optional(part->numXcd) : std::nullopt;
 }
