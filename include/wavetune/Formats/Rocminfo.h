@@ -26,7 +26,7 @@ struct RocminfoAgent {
   /// Such as `GPU-5c1e0a7b3d9f2468`. Empty if the device has none.
   std::string uuid = "";
   std::optional<uint16_t> chipId = std::nullopt;
-  /// The number of its KFD node.
+  /// The number of its node, among those that the runtime may use.
   std::optional<int> node = std::nullopt;
   /// KFD's `location_id`: bus, device and function, without the domain.
   std::optional<uint32_t> bdf = std::nullopt;

@@ -21,6 +21,8 @@ struct NameClues {
   /// Such as `gfx942`, with no features.
   StringRef processor = "";
   std::optional<int64_t> memoryBytes = std::nullopt;
+  /// Tells apart the products that share a chip id or a memory size.
+  std::optional<int64_t> numCu = std::nullopt;
 };
 
 enum class NameSource : uint8_t { ChipId, DeviceString, MemorySize, Processor };
