@@ -29,6 +29,7 @@ enum CommandBit : uint32_t {
   DbCheckCommand = 1U << 10,
   VerifyCommand = 1U << 11,
   SweepCommand = 1U << 12,
+  MetricsCommand = 1U << 13,
   DbSetCommand = 1U << 16,
 };
 

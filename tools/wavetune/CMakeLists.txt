@@ -7,6 +7,7 @@ add_executable(wavetune
   Arguments.cpp
   Bench.cpp
   BenchCsv.cpp
+  BenchRoofline.cpp
   Compile.cpp
   DbCheck.cpp
   DbCommon.cpp
@@ -19,6 +20,8 @@ add_executable(wavetune
   Inputs.cpp
   KernelChoice.cpp
   Main.cpp
+  Measure.cpp
+  Metrics.cpp
   Output.cpp
   Sweep.cpp
   SweepRows.cpp
@@ -31,4 +34,4 @@ target_include_directories(wavetune SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(Main.cpp PROPERTIES
   COMPILE_DEFINITIONS WAVETUNE_VERSION="${PROJECT_VERSION}")
 wavetune_use_precompiled_header(wavetune)
-target_link_libraries(wavetune PRIVATE WavetuneTuner)
+target_link_libraries(wavetune PRIVATE WavetuneReport WavetuneTuner)

@@ -11,6 +11,7 @@ def BenchCommand : OptionVisibility;
 def CompileCommand : OptionVisibility;
 def VerifyCommand : OptionVisibility;
 def SweepCommand : OptionVisibility;
+def MetricsCommand : OptionVisibility;
 def DbListCommand : OptionVisibility;
 def DbLookupCommand : OptionVisibility;
 def DbSetCommand : OptionVisibility;
@@ -40,7 +41,7 @@ def help : Switch<"help", [EveryCommand], "Print this text">;
 def : Flag<["-"], "h">, Visibility<[EveryCommand]>, Alias<help>,
       Flags<[HelpHidden]>;
 def json : Switch<"json",
-  [SweepCommand,
+  [SweepCommand, MetricsCommand,
    DeviceCommand, TuneCommand, BenchCommand, CompileCommand, VerifyCommand, DbListCommand,
    DbLookupCommand, DbSetCommand, DbImportCommand, DbCheckCommand],
   "Print the results as one JSON array">;
@@ -56,7 +57,7 @@ defm data_type : Value<"data-type", "TYPES", takeProblems,
   "The types of a line that has no -t, joined by commas">;
 
 // Targets and devices.
-defvar takeCounts = [DbSetCommand, DbExportCommand,
+defvar takeCounts = [DbSetCommand, DbExportCommand, MetricsCommand,
                      CompileCommand, VerifyCommand, DbListCommand, DbLookupCommand];
 defvar runKernels = [TuneCommand, BenchCommand];
 defm target : Value<"target", "TARGET", takeCounts#runKernels#[SweepCommand],
@@ -67,6 +68,12 @@ defm num_xcd : Value<"num-xcd", "N", takeCounts,
   "The target's number of XCDs">;
 defm device : Value<"device", "DEVICE", runKernels#[DeviceCommand, SweepCommand],
   "auto (the default), host or hip[:N]">;
+defm sysfs : Value<"sysfs", "ROOT", [DeviceCommand],
+  "Describe the GPUs in this /sys, or a copy of it, with no runtime">;
+defm rocminfo : Value<"rocminfo", "FILE", [DeviceCommand],
+  "Describe the GPUs in the saved output of rocminfo">;
+def measure : Switch<"measure", [DeviceCommand],
+  "Measure memory bandwidth and peak throughput">;
 defm threads : Value<"threads", "N", runKernels,
   "The threads of a host kernel; only 1 is supported">;
 
@@ -76,6 +83,8 @@ defm db : Value<"db", "FILE",
    TuneCommand, BenchCommand, CompileCommand, VerifyCommand, DbListCommand, DbLookupCommand,
    DbSetCommand, DbImportCommand, DbExportCommand, DbCheckCommand],
   "The database; by default $WAVETUNE_DB, then wavetune.db">;
+defm arch_json : Value<"arch-json", "PATH", [DeviceCommand, BenchCommand],
+  "The directory of peaks that device --measure writes; bench also takes a file">;
 def strict : Switch<"strict", [BenchCommand, CompileCommand, VerifyCommand, DbLookupCommand],
   "Fail on a match that is worse than 'compatible'">;
 defm family : Value<"family", "NAME", [DbListCommand, DbLookupCommand],
@@ -109,6 +118,8 @@ defm params : Value<"params", "PARAMS", [CompileCommand, VerifyCommand],
   "Use these parameters, and not the database's">;
 defm emit : Value<"emit", "KIND", [CompileCommand],
   "hsaco (the default; a shared library on a host), asm, llvm or mlir">;
+def probes : Switch<"probes", [VerifyCommand],
+  "Check the kernels of 'device --measure', and no GEMM">;
 defm sample : Value<"sample", "N", [VerifyCommand],
   "Check N random sets of parameters for each problem">;
 defm seed : Value<"seed", "N", [VerifyCommand],

@@ -1,0 +1,52 @@
+// The hardware counters that rocprofiler-compute and rocprofv3 record.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_FORMATS_COUNTERS_H
+#define WAVETUNE_FORMATS_COUNTERS_H
+
+#include "wavetune/Support/Error.h"
+
+#include <array>
+#include <optional>
+#include <string>
+
+namespace wavetune {
+
+enum Counter : uint8_t {
+  /// Summed over the XCDs.
+  ActiveCycles,
+  ValuCycles,
+  MfmaCycles,
+  /// The resident waves, summed over all cycles.
+  WaveCycles,
+  /// rocprofv3 derives this one itself.
+  MeanWavesPerCu,
+  NumCounters
+};
+
+StringRef counterName(Counter counter);
+
+/// What one wave or block of a kernel holds, where the file says.
+struct KernelResources {
+  std::optional<int> vgprs, agprs, sgprs, ldsBytes, threads;
+
+  auto operator<=>(const KernelResources &) const = default;
+};
+
+struct Dispatch {
+  StringRef kernel;
+  /// The GPU, as the file spells it: `4`, `Agent 1`, `GPU 0` or nothing.
+  StringRef agent;
+  KernelResources resources;
+  std::array<std::optional<double>, NumCounters> counters;
+};
+
+/// Calls `visit` with each dispatch of a file that has a row for each dispatch,
+/// or a row for each counter of a dispatch, in any order.
+Error forEachDispatch(StringRef path,
+                      llvm::function_ref<Error(const Dispatch &)> visit);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_FORMATS_COUNTERS_H

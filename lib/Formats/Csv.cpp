@@ -1,0 +1,201 @@
+// Finding the header, and cutting lines into cells.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Formats/Csv.h"
+
+#include "wavetune/Formats/Lines.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace wavetune;
+
+namespace {
+
+/// The cells of a row, which takes several lines if a quote stays open.
+class Record {
+public:
+  explicit Record(char separator) : separator(separator) {}
+
+  bool isOpen() const { return inQuotes; }
+  size_t size() const { return bytes; }
+
+  /// Returns false if text follows a closing quote.
+  bool add(StringRef line) {
+    if (inQuotes) {
+      content += '\n';
+    } else {
+      content.clear();
+      ends.clear();
+      bytes = 0;
+    }
+    bytes += line.size() + 1;
+    while (true) {
+      if (!inQuotes) {
+        line = line.ltrim(' ');
+        inQuotes = line.consume_front("\"");
+      }
+      bool quoted = inQuotes;
+      if (quoted && !takeQuoted(line))
+        return true;
+      StringRef rest = line.take_front(line.find(separator));
+      if (quoted && !rest.trim().empty())
+        return false;
+      content += rest;
+      ends.push_back(content.size());
+      if (rest.size() == line.size())
+        return true;
+      line = line.drop_front(rest.size() + 1);
+    }
+  }
+
+  void getCells(std::vector<StringRef> &cells) const {
+    cells.clear();
+    size_t start = 0;
+    for (size_t end : ends) {
+      StringRef cell = StringRef(content).slice(std::exchange(start, end), end);
+      // Trimming costs more than all the rest, and few cells need it.
+      bool padded = !cell.empty() &&
+                    (llvm::isSpace(cell.front()) || llvm::isSpace(cell.back()));
+      cells.push_back(padded ? cell.trim() : cell);
+    }
+  }
+
+private:
+  /// Returns whether the quote closes on this line.
+  bool takeQuoted(StringRef &line) {
+    while (true) {
+      size_t end = line.find('"');
+      content += line.take_front(end);
+      if (end == StringRef::npos)
+        return false;
+      line = line.drop_front(end + 1);
+      inQuotes = line.consume_front("\"");
+      if (!inQuotes)
+        return true;
+      content += '"';
+    }
+  }
+
+  char separator;
+  bool inQuotes = false;
+  size_t bytes = 0;
+  std::string content;
+  std::vector<size_t> ends;
+};
+
+} // namespace
+
+/// The number of cells, without the empty ones at the end.
+static size_t usedWidth(ArrayRef<StringRef> cells) {
+  while (!cells.empty() && cells.back().empty())
+    cells = cells.drop_back();
+  return cells.size();
+}
+
+namespace wavetune {
+
+class CsvReader {
+public:
+  CsvReader(ArrayRef<StringRef> required,
+            llvm::function_ref<Error(const CsvRow &)> visit)
+      : required(required), visit(visit), missing(required) {}
+
+  Error add(StringRef line) {
+    ++lineNumber;
+    if (row.names.empty())
+      return tryAsHeader(line);
+    if (!record.isOpen())
+      firstLine = lineNumber;
+    if (!record.add(line))
+      return makeError("text follows a closing quote in the row that starts on "
+                       "line {0}; write a quote inside a cell as two",
+                       firstLine);
+    if (record.size() > maxLineBytes + 1)
+      return makeError("a row may have at most {0} bytes; is a quote on line "
+                       "{1} left open?",
+                       maxLineBytes, firstLine);
+    return record.isOpen() ? Error::success() : endRow();
+  }
+
+  Error finish(StringRef path) const {
+    if (row.names.empty())
+      return withContext(path, noHeader());
+    if (record.isOpen())
+      return makeError("{0}:{1}: a quote is never closed; is the file cut "
+                       "short?",
+                       path, firstLine);
+    return Error::success();
+  }
+
+private:
+  Error noHeader() const {
+    SmallVector<std::string> names;
+    for (StringRef column : missing)
+      names.push_back(quote(column.split('|').first));
+    return makeError("found no header with the column{0} {1}",
+                     names.size() == 1 ? "" : "s", llvm::join(names, ", "));
+  }
+
+  Error tryAsHeader(StringRef line) {
+    if (lineNumber > maxTitleLines + 1)
+      return makeError("{0} in the first {1} lines", toString(noHeader()),
+                       maxTitleLines + 1);
+    if (line.contains('\0'))
+      return checkIsText(line);
+    for (char separator : {',', ';', '\t'}) {
+      Record cut(separator);
+      if (!cut.add(line) || cut.isOpen())
+        continue;
+      CsvRow header;
+      header.separator = separator;
+      cut.getCells(header.cells);
+      header.cells.resize(usedWidth(header.cells));
+      for (StringRef name : std::exchange(header.cells, {}))
+        header.names.push_back(name.str());
+      auto lacking = llvm::filter_to_vector(
+          required, [&](StringRef column) { return !header.has(column); });
+      if (lacking.size() < missing.size())
+        missing.assign(lacking);
+      if (lacking.empty() && header.names.size() > row.names.size())
+        row = std::move(header);
+    }
+    record = Record(row.separator);
+    return Error::success();
+  }
+
+  Error endRow() {
+    record.getCells(row.cells);
+    size_t used = usedWidth(row.cells), width = row.names.size();
+    if (used == 0)
+      return Error::success();
+    if (row.cells.size() < width)
+      return makeError("the row ends before the column {0}; is the file cut "
+                       "short?",
+                       quote(row.names[row.cells.size()]));
+    if (used > width)
+      return makeError("the row has {0} cells, and the header {1}; put quotes "
+                       "around a cell that holds a separator",
+                       used, width);
+    row.cells.resize(width);
+    return llvm::equal(row.cells, row.names) ? Error::success() : visit(row);
+  }
+
+  ArrayRef<StringRef> required;
+  llvm::function_ref<Error(const CsvRow &)> visit;
+  /// What the line that came closest to a header lacks.
+  SmallVector<StringRef> missing;
+  Record record{','};
+  CsvRow row;
+  size_t lineNumber = 0, firstLine = 0;
+};
+
+} // namespace wavetune
+
+Error wavetune::forEachCsvRow(StringRef path, ArrayRef<StringRef> required,
+                              llvm::function_ref<Error(const CsvRow &)> visit) {
+  CsvReader reader(required, visit);
+  WT_CHECK(forEachLine(path, [&](StringRef line) { return reader.add(line); }));
+  return reader.finish(path);
+}
