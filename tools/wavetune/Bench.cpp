@@ -3,6 +3,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "BenchCsv.h"
+#include "BenchRoofline.h"
 #include "Commands.h"
 #include "Inputs.h"
 #include "KernelChoice.h"
@@ -23,6 +24,7 @@ struct BenchRun {
   Testbed &testbed;
   const Database &database;
   bool strict;
+  const std::optional<BenchRoofline> &roofline;
   CompilePool pool = makeCompilePool();
 };
 } // namespace
@@ -52,6 +54,8 @@ Error BenchRun::benchOne(const GemmProblem &problem, Row &row) {
   WT_CHECK(reportMatch(found, strict));
   WT_TRY(Timing timing, measure(problem, found.params));
   addTiming(row, problem, timing);
+  if (roofline)
+    roofline->addTo(row, problem, timing);
   return Error::success();
 }
 
@@ -66,7 +70,11 @@ Error wavetune::runBench(const Arguments &args) {
   WT_TRY(Database database, Database::openForReading(readDatabasePath(args)));
 
   testbed.announce();
-  BenchRun run{testbed, database, args.has(OPT_strict)};
+  std::optional<BenchRoofline> roofline;
+  if (args.has(OPT_arch_json)) {
+    WT_TRY(roofline, BenchRoofline::open(args, testbed));
+  }
+  BenchRun run{testbed, database, args.has(OPT_strict), roofline};
   std::vector<Row> rows;
   Failures failures;
   for (const GemmProblem &problem : problems) {
@@ -78,9 +86,14 @@ Error wavetune::runBench(const Arguments &args) {
       row["reason"] = textField(failures.add(problem.key(), std::move(error)));
   }
   if (!csvToStdout)
-    testbed.print(args, {"problem", "match", "tflops", "us", "spread"}, rows);
+    testbed.print(args,
+                  {"problem", "match", "tflops", "us", "spread",
+                   "roofline_percent", "bound", "note"},
+                  rows);
   if (args.has(OPT_output))
     WT_CHECK(writeFile(args.value(OPT_output),
-                       makeBenchCsv(problems, rows, testbed.target)));
+                       makeBenchCsv(problems, rows, testbed.target,
+                                    roofline ? ArrayRef(rooflineFields)
+                                             : ArrayRef<StringRef>())));
   return failures.summarize(problems.size());
 }

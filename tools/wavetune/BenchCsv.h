@@ -13,8 +13,9 @@
 namespace wavetune {
 
 /// `rows` holds the result of each of `problems`. What is not known is empty.
+/// `moreFields` of each row follow the usual columns.
 std::string makeBenchCsv(ArrayRef<GemmProblem> problems, ArrayRef<Row> rows,
-                         const Target &target);
+                         const Target &target, ArrayRef<StringRef> moreFields);
 
 } // namespace wavetune
 
