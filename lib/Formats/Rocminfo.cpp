@@ -200,7 +200,9 @@ Error OutputReader::readLine(StringRef line) {
   // Other odd bytes may stand in the names that drivers give.
   if (line.contains('\0'))
     return checkIsText(line);
-  std::string plain = withoutColours(line);
+  // Output that was pasted from a web page has no-break spaces.
+  std::string plain =
+      withoutColours(llvm::join(llvm::split(line, "\xC2\xA0"), " "));
   auto [label, value] = StringRef(plain).split(':');
   label = label.trim();
   StringRef digits = label;

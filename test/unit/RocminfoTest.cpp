@@ -69,7 +69,7 @@ TEST_F(RocminfoTest, ReadsAGpuHoweverItWasSaved) {
        {whole, "\xEF\xBB\xBF$ rocminfo\n" + whole + "$ exit\n",
         replaced(whole, "\n", "   \r\n"), replaced(whole, "  ", ""),
         replaced(whole, "\n", "\x1B[0m\n\x1B[1;37m"),
-        StringRef(whole).lower()}) {
+        replaced(whole, " ", "\xC2\xA0"), StringRef(whole).lower()}) {
     std::vector<RocminfoAgent> gpus = must(read(text));
     ASSERT_EQ(gpus.size(), 1U);
     EXPECT_EQ(gpus[0].target.str(), "gfx942:sramecc+:xnack-");
