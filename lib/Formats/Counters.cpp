@@ -104,7 +104,8 @@ public:
 
   Error finish(StringRef path,
                llvm::function_ref<Error(const Dispatch &)> visit) {
-    std::ranges::sort(parts, {}, &Part::key);
+    if (!std::ranges::is_sorted(parts, {}, &Part::key))
+      std::ranges::sort(parts, {}, &Part::key);
     while (!parts.empty()) {
       Part whole = parts.front();
       for (parts.pop_front();
@@ -138,12 +139,18 @@ private:
     if (!id)
       return makeError("the row has no Dispatch_Id");
     WT_TRY(std::optional<int64_t> process, row.count("Process_Id"));
-    auto origin =
-        origins.emplace(strings.save(dispatch.kernel),
-                        strings.save(dispatch.agent), dispatch.resources);
-    Part part{&*origin.first, *id, process.value_or(0), {}};
+    Part part{originOf(dispatch), *id, process.value_or(0), {}};
     part.values.fill(NAN);
     return part;
+  }
+
+  const Origin *originOf(const Dispatch &dispatch) {
+    Origin origin(dispatch.kernel, dispatch.agent, dispatch.resources);
+    if (!parts.empty() && *parts.back().origin == origin)
+      return parts.back().origin;
+    origin = {strings.save(dispatch.kernel), strings.save(dispatch.agent),
+              dispatch.resources};
+    return &*origins.insert(origin).first;
   }
 
   static Error merge(Part &whole, const Part &part) {

@@ -88,12 +88,15 @@ static std::optional<double> parseLocalized(StringRef text) {
 
 Expected<std::optional<double>> CsvRow::number(StringRef column) const {
   WT_TRY(StringRef cell, text(column));
+  std::optional<double> plain = parsePlain(cell);
+  if (plain && separator != ';')
+    return plain;
   if (isAmbiguous(cell, ',') || (separator == ';' && isAmbiguous(cell, '.')))
     return badCell(column, "which is ambiguous: the mark may be a decimal one "
                            "or may group thousands; save the file with commas "
                            "between cells, decimal points and no grouping");
-  if (std::optional<double> value = parsePlain(cell))
-    return value;
+  if (plain)
+    return plain;
   for (StringRef absent : {"", "NA", "N/A", "NaN", "None"})
     if (cell.equals_insensitive(absent))
       return std::nullopt;

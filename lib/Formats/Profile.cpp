@@ -56,6 +56,9 @@ static Expected<GpuFile> readGpuFile(const std::string &path,
     WT_TRY(StringRef type, row.text("Agent_Type"));
     if (type.empty() || type.equals_insensitive("GPU")) {
       WT_TRY(file.entries.emplace_back(), readEntry(row));
+    } else if (!type.equals_insensitive("CPU") &&
+               !type.equals_insensitive("UNK")) {
+      return makeError("Agent_Type is {0}, and not CPU or GPU", quote(type));
     }
     return Error::success();
   }));
@@ -87,7 +90,9 @@ Expected<RecordedGpu> GpuFile::find(StringRef agent) const {
     return makeError("{0} lists different GPUs, and does not tell which is the "
                      "agent {1}; keep only that one's row",
                      path, quote(agent));
-  return possible.front();
+  RecordedGpu gpu = possible.front();
+  gpu.assumed = numbered && named.empty() && entries.front().node;
+  return gpu;
 }
 
 static Expected<std::vector<CounterFile>> workloadFiles(StringRef directory) {

@@ -4,6 +4,7 @@
 
 #include "wavetune/Report/ProfiledGpu.h"
 
+#include "wavetune/Formats/Lines.h"
 #include "wavetune/Target/Chip.h"
 
 using namespace wavetune;
@@ -145,5 +146,8 @@ wavetune::identifyGpu(const GpuFile &file, StringRef agent,
                       const GpuOptions &options,
                       llvm::function_ref<void(StringRef)> warn) {
   WT_TRY(RecordedGpu recorded, file.find(agent));
+  if (recorded.assumed)
+    warn(file.path + " does not list the agent " + quote(agent) +
+         "; taking it to be like the GPUs that it lists");
   return Identifier(file, std::move(recorded), options, warn).run();
 }

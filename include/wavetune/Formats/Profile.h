@@ -20,6 +20,8 @@ struct RecordedGpu {
   std::optional<int> chipId, numCu, numXcd;
   /// Whether `numXcd` is the driver's count, and not the profiler's guess.
   bool fromDriver = false;
+  /// Whether the file lists other agents, all alike, and not the one asked for.
+  bool assumed = false;
 
   bool operator==(const RecordedGpu &) const = default;
 };
