@@ -3,11 +3,13 @@ add_wavetune_library(Runtime
   Device.cpp
   GemmBench.cpp
   HipDevice.cpp
+  HipIdentity.cpp
   HipLibrary.cpp
   HostDevice.cpp
   HostMemory.cpp
   KernelBench.cpp
   KernelData.cpp
+  ProbeBench.cpp
   Protocol.cpp
   Reference.cpp
   Runner.cpp

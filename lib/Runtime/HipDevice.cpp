@@ -2,26 +2,14 @@
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "HipLibrary.h"
+#include "HipIdentity.h"
 #include "wavetune/Runtime/Device.h"
-#include "wavetune/Target/Kfd.h"
-
-#include "llvm/Support/Endian.h"
 
 #include <unistd.h>
 
 using namespace wavetune;
 
 namespace {
-
-/// What is used of a `hipDeviceProp_t`.
-struct Properties {
-  std::string name;
-  std::string arch;
-  int64_t memoryBytes;
-  int multiProcessors;
-  unsigned pciDomain, pciBus, pciDevice;
-};
 
 class HipDevice final : public Device {
 public:
@@ -137,42 +125,6 @@ private:
 
 } // namespace
 
-static Expected<Properties> readProperties(const HipLibrary &hip, int index) {
-  // Room to spare, in case a later release adds fields.
-  std::vector<char> raw(4 * hip.layout.size);
-  WT_CHECK(hip.call(hip.getProperties, raw.data(), index));
-  auto text = [&](size_t offset) {
-    return StringRef(&raw[offset], hip::nameSize).split('\0').first.str();
-  };
-  auto word = [&](size_t offset) {
-    return llvm::support::endian::read32le(&raw[offset]);
-  };
-  const hip::PropertyLayout &at = hip.layout;
-  return Properties{
-      text(at.name),
-      text(at.gcnArchName),
-      int64_t(llvm::support::endian::read64le(&raw[at.totalGlobalMem])),
-      int(word(at.multiProcessorCount)),
-      word(at.pciDomainId),
-      word(at.pciBusId),
-      word(at.pciDeviceId)};
-}
-
-static Expected<Target> identify(const Properties &properties) {
-  WT_TRY(Target target, Target::parse(properties.arch));
-  WT_TRY(std::vector<KfdNode> nodes, readKfdNodes(sysfsRoot()));
-  // The partitions of one GPU are all alike, so any of them will do.
-  for (const KfdNode &node : nodes)
-    if (node.isGpu() && node.isAt(properties.pciDomain, properties.pciBus,
-                                  properties.pciDevice))
-      return target.withCounts(node.numCu(), node.numXcd());
-  // On RDNA, HIP counts CUs or pairs of them, depending on a mode.
-  const Processor *processor = target.processor();
-  if (processor && processor->isCdna() && properties.multiProcessors > 0)
-    return target.withCounts(properties.multiProcessors, std::nullopt);
-  return target;
-}
-
 static Expected<std::string> describeRuntime(const HipLibrary &hip,
                                              StringRef deviceName) {
   int version = 0;
@@ -215,10 +167,21 @@ Expected<std::unique_ptr<Device>> wavetune::openHipDevice(int index) {
     return makeError("there is no device hip:{0}; the last one is hip:{1}",
                      index, *count - 1);
   WT_CHECK(hip.call(hip.setDevice, index));
-  WT_TRY(Properties properties, readProperties(hip, index));
-  WT_TRY(Target target, identify(properties));
-  WT_TRY(std::string runtime, describeRuntime(hip, properties.name));
+  std::string sysfs = sysfsRoot();
+  WT_TRY(std::vector<KfdNode> nodes, readKfdNodes(sysfs));
+  std::vector<Identity> gpus;
+  llvm::json::Array rows;
+  for (int each = 0; each < *count; ++each) {
+    WT_TRY(Identity found, identifyHipDevice(hip, each, nodes, sysfs));
+    rows.push_back(found.toRow());
+    gpus.push_back(std::move(found));
+  }
+  const Identity &gpu = gpus[index];
+  WT_TRY(Target target, Target::parse(gpu.target));
+  WT_TRY(target, target.withCounts(gpu.numCu, gpu.numXcd));
+  WT_TRY(std::string runtime, describeRuntime(hip, gpu.deviceString));
   return std::make_unique<HipDevice>(
-      hip, DeviceInfo{target, properties.name, runtime},
-      properties.memoryBytes);
+      hip,
+      DeviceInfo{target, gpu.deviceString, runtime, gpu.name, std::move(rows)},
+      gpu.memoryBytes.value_or(0));
 }

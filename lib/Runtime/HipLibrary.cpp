@@ -58,6 +58,8 @@ static bool bindOne(void *library, HipFunction<Params...> &function) {
 Error HipLibrary::bindAll(void *library) {
   getErrorString = reinterpret_cast<decltype(getErrorString)>(
       dlsym(library, "hipGetErrorString"));
+  bindOne(library, getPciBusId);
+  bindOne(library, getUuid);
   bindOne(library, memGetInfo);
   if (!bindOne(library, getProperties)) {
     getProperties.name = "hipGetDeviceProperties";

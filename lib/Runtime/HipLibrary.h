@@ -36,7 +36,9 @@ struct HipLibrary {
   HipFunction<void *, int> getProperties{"hipGetDevicePropertiesR0600"};
   /// What `getProperties` fills.
   hip::PropertyLayout layout = hip::r0600Properties;
-  /// Its address may be null.
+  /// The addresses of these three may be null.
+  HipFunction<char *, int, int> getPciBusId{"hipDeviceGetPCIBusId"};
+  HipFunction<void *, int> getUuid{"hipDeviceGetUuid"};
   HipFunction<size_t *, size_t *> memGetInfo{"hipMemGetInfo"};
   HipFunction<void **, size_t> malloc{"hipMalloc"};
   HipFunction<void *> free{"hipFree"};

@@ -4,6 +4,7 @@
 
 #include "wavetune/Runtime/Device.h"
 #include "wavetune/Runtime/HostMemory.h"
+#include "wavetune/Target/DeviceName.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Errno.h"
@@ -20,7 +21,8 @@ namespace {
 class HostDevice final : public Device {
 public:
   explicit HostDevice(const Target &target)
-      : info{target, target.cpuName().str(), "host"} {}
+      : info{target, target.cpuName().str(), "host",
+             nameDevice({.processor = target.cpuName()}).stem} {}
 
   const DeviceInfo &describe() const override { return info; }
   Expected<int64_t> availableBytes() override { return availableHostBytes(); }

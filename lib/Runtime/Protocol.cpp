@@ -19,6 +19,11 @@ struct BufferShape {
   double low, high;
   std::optional<double> tolerance;
 };
+/// What it takes to run a `Probe`, without its strings.
+struct ProbeShape {
+  LaunchShape launch;
+  int64_t inputBytes, outputBytes, copies;
+};
 } // namespace
 
 static Error garbled() {
@@ -44,17 +49,20 @@ static Expected<T> fromBlob(const std::string &blob) {
 
 Message wavetune::pack(const DeviceInfo &info) {
   return {llvm::json::Object{{"num_cu", info.target.numCu()},
-                             {"num_xcd", info.target.numXcd()}},
-          {info.target.str(), info.name, info.runtime}};
+                             {"num_xcd", info.target.numXcd()},
+                             {"gpus", llvm::json::Array(info.gpus)}},
+          {info.target.str(), info.name, info.runtime, info.stem}};
 }
 
 Expected<DeviceInfo> wavetune::unpackDeviceInfo(const Message &message) {
-  if (message.blobs.size() != 3)
+  const llvm::json::Array *gpus = message.fields.getArray("gpus");
+  if (message.blobs.size() != 4 || !gpus)
     return garbled();
   WT_TRY(Target target, Target::parse(message.blobs[0]));
   WT_TRY(target, target.withCounts(message.fields.getInteger("num_cu"),
                                    message.fields.getInteger("num_xcd")));
-  return DeviceInfo{target, message.blobs[1], message.blobs[2]};
+  return DeviceInfo{target, message.blobs[1], message.blobs[2],
+                    message.blobs[3], *gpus};
 }
 
 Message wavetune::pack(const GemmProblem &problem) {
@@ -170,4 +178,26 @@ Expected<Calibration> wavetune::unpackCalibration(const Message &message) {
     WT_TRY(calibration.tolerances.emplace_back(), fromBlob<double>(blob));
   }
   return calibration;
+}
+
+Message wavetune::pack(const Probe &probe) {
+  ProbeShape shape = {{probe.launch.grid, probe.launch.block},
+                      probe.input.bytes,
+                      probe.output.bytes,
+                      probe.copies};
+  return {{},
+          {toBlob(shape), probe.launch.symbol, probe.input.pattern,
+           probe.output.pattern}};
+}
+
+Expected<Probe> wavetune::unpackProbe(ArrayRef<std::string> blobs) {
+  if (blobs.size() != 4 || llvm::is_contained(blobs, ""))
+    return garbled();
+  WT_TRY(auto shape, fromBlob<ProbeShape>(blobs[0]));
+  Probe probe;
+  probe.launch = {blobs[1], shape.launch.grid, shape.launch.block};
+  probe.input = {shape.inputBytes, blobs[2]};
+  probe.output = {shape.outputBytes, blobs[3]};
+  probe.copies = shape.copies;
+  return probe;
 }

@@ -3,6 +3,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Gpu.h"
+#include "Settings.h"
 
 #include <cstring>
 
@@ -71,6 +72,20 @@ int hipSetDevice(int device) {
 int hipGetDeviceProperties(void *properties, int device) {
   ENTER();
   return gpu().fillProperties(properties, hip::oldProperties, device);
+}
+
+int hipDeviceGetPCIBusId(char *address, int size, int device) {
+  ENTER();
+  auto [bus, function] = pciPlace(device);
+  std::snprintf(address, size, "0001:%02x:02.%x", bus, function);
+  return Success;
+}
+
+int hipDeviceGetUuid(char *uuid, int device) {
+  ENTER();
+  std::string digits = llvm::formatv("{0:x-16}", 0xabc000 + device);
+  llvm::copy(digits, uuid);
+  return Success;
 }
 
 int hipMemGetInfo(size_t *available, size_t *total) {

@@ -12,7 +12,7 @@ using namespace wavetune::standin;
 
 Gpu::Gpu()
     : devices(number("DEVICES", 1)),
-      totalBytes(size_t(number("MEMORY_MB", 2048)) << 20),
+      totalBytes(size_t(number("MEMORY_MB", 4096)) << 20),
       arch(setting("ARCH", "gfx942:sramecc+:xnack-")),
       target(llvm::ExitOnError("stand-in: ")(Target::parse(arch))) {}
 
@@ -51,7 +51,7 @@ Status Gpu::fillProperties(void *properties, const hip::PropertyLayout &layout,
   put(layout.totalGlobalMem, totalBytes);
   put(layout.multiProcessorCount, number("MULTIPROCESSORS", 304));
   put(layout.pciDomainId, 1);
-  put(layout.pciBusId, 5 + device);
+  put(layout.pciBusId, pciPlace(device).first);
   put(layout.pciDeviceId, 2);
   return Success;
 }
@@ -113,6 +113,8 @@ Status Gpu::findFunction(Function **function, Module &module, StringRef name) {
   std::optional<GemmModel> model = GemmModel::fromSymbol(name);
   *function = &(
       module.functions[name.str()] = {kernel->second, model, 0, module.fault});
+  if (const Processor *processor = target.processor())
+    (*function)->probe = findProbeShape(*processor, name);
   if (!model)
     return Success;
   // From 20 us and 100 TFLOP/s to twice as slow, as the code's hash has it.
@@ -175,6 +177,8 @@ Status Gpu::launch(Function &function, const Dispatch &dispatch) {
     return refuse(InvalidValue, "the arguments have the wrong size");
   if (function.model)
     runGemm(function, *function.model, arguments);
+  else if (function.probe)
+    runProbe(function, *function.probe, dispatch);
   else
     runScript(function, dispatch);
   return Success;

@@ -21,6 +21,12 @@ inline int number(StringRef name, int otherwise) {
   return llvm::to_integer(setting(name), value) ? value : otherwise;
 }
 
+/// The PCI bus and function of a device.
+inline std::pair<int, int> pciPlace(int device) {
+  int partitions = std::max(1, number("PARTITIONS", 1));
+  return {5 + device / partitions, device % partitions};
+}
+
 } // namespace wavetune::standin
 
 #endif // WAVETUNE_TEST_STANDIN_SETTINGS_H

@@ -3,6 +3,9 @@
 #include "wavetune/Target/Kfd.h"
 
 #include "RuntimeTestSupport.h"
+#include "wavetune/Target/Chip.h"
+
+#include <sys/fsuid.h>
 
 using namespace wavetune;
 using testing::ElementsAre;
@@ -44,10 +47,11 @@ TEST_F(KfdTest, ReadsNodesInOrder) {
 TEST_F(KfdTest, AnUnknownCountStaysUnknown) {
   EXPECT_EQ(read("simd_count 1216\n").numCu(), std::nullopt);
   EXPECT_EQ(read("simd_count 1216\nsimd_per_cu 4\n").numXcd(), std::nullopt);
-  // The PCI id tells a whole MI300X's count, but not a partition's.
+  // The PCI id tells a whole MI300X's count, and a partition's.
   EXPECT_EQ(read("simd_count 1216\nsimd_per_cu 4\ndevice_id 29857").numXcd(),
             8);
-  EXPECT_EQ(read("simd_count 608\nsimd_per_cu 4\ndevice_id 29857").numXcd(),
+  EXPECT_EQ(read("simd_count 608\nsimd_per_cu 4\ndevice_id 29857").numXcd(), 4);
+  EXPECT_EQ(read("simd_count 600\nsimd_per_cu 4\ndevice_id 29857").numXcd(),
             std::nullopt);
 }
 
@@ -64,6 +68,43 @@ TEST_F(KfdTest, ErrorsNameTheFileAndField) {
   EXPECT_THAT(
       errorOf(readKfdNodes(root)),
       HasSubstr("nodes/1/properties: the field 'simd_count' is missing"));
+}
+
+TEST_F(KfdTest, EveryChipAndPartitionIsIdentified) {
+  for (const Chip &chip : allChips())
+    for (const Partition &part : partitionsOf(chip))
+      for (uint16_t id : chip.deviceIds) {
+        if (id == 0)
+          continue;
+        Identity gpu(
+            read(llvm::formatv("simd_count {0}\nsimd_per_cu 2\ndevice_id {1}\n",
+                               2 * part.numCu, id)
+                     .str())
+                .describe(root));
+        EXPECT_EQ(gpu.name, chip.name);
+        EXPECT_EQ(gpu.nameIsGuess, chip.sharesIds) << gpu.name;
+        EXPECT_EQ(gpu.target, chip.processor);
+        EXPECT_EQ(gpu.numXcd, part.numXcd) << gpu.name;
+      }
+}
+
+TEST_F(KfdTest, PassesOverANodeThatMayNotBeRead) {
+  namespace fs = llvm::sys::fs;
+  addNode(1, "simd_count 4\n");
+  addNode(2, "simd_count 4\n");
+  std::string directory = kfdNodesPath(root);
+  ASSERT_FALSE(fs::setPermissions(directory + "/1/properties", fs::no_perms));
+  for (StringRef at = StringRef(directory); at.size() >= root.size();
+       at = llvm::sys::path::parent_path(at))
+    ASSERT_FALSE(fs::setPermissions(at, fs::all_all));
+  ASSERT_FALSE(fs::setPermissions(directory + "/2", fs::all_all));
+  // Root may read anything, so this thread reads as nobody.
+  int user = setfsuid(65534);
+  std::vector<std::string> warnings;
+  auto nodes = readKfdNodes(root, &warnings);
+  setfsuid(user);
+  ASSERT_EQ(must(std::move(nodes)).size(), 1U);
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("nodes/1/properties")));
 }
 
 TEST_F(KfdTest, FindsOnlyAmdGpusOnPci) {

@@ -165,7 +165,7 @@ TEST_F(RuntimeHipTest, CountsComeFromTheNodeAtTheSamePciAddress) {
     EXPECT_EQ(countsOf("hip:2"), Counts(304, std::nullopt));
   }
   set("WAVETUNE_STANDIN_ARCH", "gfx1100");
-  EXPECT_EQ(countsOf("hip:2"), Counts());
+  EXPECT_EQ(countsOf("hip:2"), Counts(std::nullopt, 1));
 }
 
 } // namespace

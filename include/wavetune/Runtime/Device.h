@@ -9,6 +9,7 @@
 #include "wavetune/Target/Target.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/JSON.h"
 
 #include <functional>
 #include <memory>
@@ -21,6 +22,12 @@ struct DeviceInfo {
   std::string name;
   /// The runtime and its version. A stand-in says here that it is one.
   std::string runtime;
+  /// The product's name, as a safe file stem.
+  std::string stem = "";
+  /// The `Identity` of every GPU that the runtime lists, in its order.
+  llvm::json::Array gpus = {};
+
+  bool isStandIn() const { return StringRef(runtime).contains("stand-in"); }
 };
 
 /// Device memory, which only the device's own members may read and write.

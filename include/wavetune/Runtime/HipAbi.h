@@ -29,6 +29,8 @@ constexpr PropertyLayout r0600Properties = {1472, 0,   288, 388,
                                             592,  584, 588, 1160};
 /// The size of `name` and of `gcnArchName`.
 constexpr size_t nameSize = 256;
+/// A `hipUUID` holds the hexadecimal digits of the driver's `unique_id`.
+constexpr size_t uuidSize = 16;
 
 constexpr int success = 0;
 constexpr int memcpyHostToDevice = 1;
