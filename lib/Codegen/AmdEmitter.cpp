@@ -10,6 +10,17 @@
 using namespace mlir;
 using namespace wavetune;
 
+gpu::GPUModuleOp AmdEmitter::beginModule(StringRef kernel,
+                                         const Target &target) {
+  auto attribute = ROCDL::ROCDLTargetAttr::get(
+      emitter.getContext(), /*optLevel=*/3, "amdgcn-amd-amdhsa",
+      target.cpuName(), target.llvmFeatures(), /*abiVersion=*/"500");
+  auto module = emitter.emit<gpu::GPUModuleOp>((kernel + "_kernels").str(),
+                                               emitter.getArrayAttr(attribute));
+  emitter.setInsertionPointToEnd(module.getBody());
+  return module;
+}
+
 ValueRange AmdEmitter::beginKernel(const Launch &launch, int wavesPerEu) {
   SmallVector<Type> pointers(
       4, LLVM::LLVMPointerType::get(
@@ -82,19 +93,26 @@ Type AmdEmitter::rawType(int bytes) {
                    : Emitter::vectorOf(bytes / 4, emitter.getI32Type());
 }
 
-Value AmdEmitter::load(Value buffer, int bytes, Int offset,
-                       int64_t scalarOffset) {
-  return emitter.emit<ROCDL::RawPtrBufferLoadOp>(
-      rawType(bytes), buffer, offset, emitter.i32(scalarOffset), emitter.i32(0),
-      nullptr, nullptr, nullptr);
+Value AmdEmitter::cachePolicy(Reuse reuse) {
+  // The bit that LLVM sets for a non-temporal access: `slc`, or `nt` from CDNA3
+  // on. RDNA4 has a field of temporal hints in its place.
+  int nonTemporal = processor.architecture == Architecture::RDNA4 ? 1 : 2;
+  return emitter.i32(reuse == Reuse::Never ? nonTemporal : 0);
 }
 
-void AmdEmitter::store(Value raw, Value buffer, Int offset) {
+Value AmdEmitter::load(Value buffer, int bytes, Int offset,
+                       int64_t scalarOffset, Reuse reuse) {
+  return emitter.emit<ROCDL::RawPtrBufferLoadOp>(
+      rawType(bytes), buffer, offset, emitter.i32(scalarOffset),
+      cachePolicy(reuse), nullptr, nullptr, nullptr);
+}
+
+void AmdEmitter::store(Value raw, Value buffer, Int offset, Reuse reuse) {
   // With a register as its scalar offset, a wide store would not get the wait
   // state that it needs on gfx942 and gfx950 (llvm-project PR 197267).
   Value zero = emitter.i32(0);
-  emitter.emit<ROCDL::RawPtrBufferStoreOp>(raw, buffer, offset, zero, zero,
-                                           nullptr, nullptr, nullptr);
+  emitter.emit<ROCDL::RawPtrBufferStoreOp>(
+      raw, buffer, offset, zero, cachePolicy(reuse), nullptr, nullptr, nullptr);
 }
 
 Int AmdEmitter::opaque(Int value) {

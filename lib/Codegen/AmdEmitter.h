@@ -8,6 +8,9 @@
 #include "Emitter.h"
 #include "wavetune/Gemm/AmdShape.h"
 #include "wavetune/Target/Launch.h"
+#include "wavetune/Target/Target.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 namespace wavetune {
 
@@ -16,6 +19,8 @@ public:
   AmdEmitter(Emitter &emitter, const Processor &processor)
       : emitter(emitter), processor(processor) {}
 
+  /// Starts a `gpu.module` for `kernel` and its companions.
+  mlir::gpu::GPUModuleOp beginModule(StringRef kernel, const Target &target);
   /// Starts a kernel that takes four pointers, and returns them.
   mlir::ValueRange beginKernel(const Launch &launch, int wavesPerEu);
   Int threadId();
@@ -37,8 +42,11 @@ public:
   Int mask(Value valid, Int offset);
   /// The integer type, or vector of i32, in which `bytes` bytes travel.
   Type rawType(int bytes);
-  Value load(Value buffer, int bytes, Int offset, int64_t scalarOffset = 0);
-  void store(Value raw, Value buffer, Int offset);
+  /// Whether the caches should keep what is accessed.
+  enum class Reuse : uint8_t { Likely, Never };
+  Value load(Value buffer, int bytes, Int offset, int64_t scalarOffset = 0,
+             Reuse reuse = Reuse::Likely);
+  void store(Value raw, Value buffer, Int offset, Reuse reuse = Reuse::Likely);
 
   /// A copy of a uniform value that LLVM cannot see through.
   Int opaque(Int value);
@@ -67,6 +75,7 @@ public:
   Emitter &emitter;
 
 private:
+  Value cachePolicy(Reuse reuse);
   Value narrowToFloat8(Value sum, ElementType type);
 
   const Processor &processor;

@@ -258,17 +258,13 @@ void AmdGemmBuilder::build(ValueRange arguments, Value lds) {
 
 Operation *wavetune::buildAmdGemm(Emitter &emitter, const AmdShape &shape,
                                   const Target &target, const GemmPlan &plan) {
-  auto attribute = ROCDL::ROCDLTargetAttr::get(
-      emitter.getContext(), /*optLevel=*/3, "amdgcn-amd-amdhsa",
-      target.cpuName(), target.llvmFeatures(), /*abiVersion=*/"500");
-  auto module = emitter.emit<gpu::GPUModuleOp>(
-      shape.problem.symbol() + "_kernels", emitter.getArrayAttr(attribute));
-  emitter.setInsertionPointToEnd(module.getBody());
+  AmdEmitter amd(emitter, *shape.processor);
+  gpu::GPUModuleOp module = amd.beginModule(shape.problem.symbol(), target);
   auto lds = emitter.emit<LLVM::GlobalOp>(
       LLVM::LLVMArrayType::get(emitter.getI8Type(), shape.ldsBytes()),
       /*isConstant=*/false, LLVM::Linkage::Internal, "lds", Attribute(),
       chunkBytes, ROCDL::ROCDLDialect::kSharedMemoryAddressSpace);
-  AmdEmitter amd(emitter, *shape.processor);
+
   ValueRange arguments =
       amd.beginKernel(plan.launches.front(), shape.params.wavesPerEu);
   AmdGemmBuilder(amd, shape)

@@ -53,15 +53,22 @@ Operation *wavetune::buildGemm(Location location, const GemmProblem &problem,
   return kernels;
 }
 
-Expected<std::string> wavetune::compileGemm(const GemmProblem &problem,
-                                            const GemmParams &params,
-                                            const Target &target, Emit emit) {
-  WT_CHECK(checkValid(problem, params, target));
+Expected<std::string>
+wavetune::buildAndCompile(const Target &target, Emit emit,
+                          function_ref<Operation *(Location)> build) {
   DialectRegistry registry;
   registerKernelDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   context.loadAllAvailableDialects();
-  OwningOpRef<Operation *> kernels =
-      buildGemm(UnknownLoc::get(&context), problem, params, target);
+  OwningOpRef<Operation *> kernels = build(UnknownLoc::get(&context));
   return compileKernels(kernels.get(), target, emit);
+}
+
+Expected<std::string> wavetune::compileGemm(const GemmProblem &problem,
+                                            const GemmParams &params,
+                                            const Target &target, Emit emit) {
+  WT_CHECK(checkValid(problem, params, target));
+  return buildAndCompile(target, emit, [&](Location location) {
+    return buildGemm(location, problem, params, target);
+  });
 }

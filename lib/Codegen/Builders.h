@@ -6,11 +6,22 @@
 #define WAVETUNE_LIB_CODEGEN_BUILDERS_H
 
 #include "Emitter.h"
+#include "wavetune/Codegen/Compile.h"
 #include "wavetune/Gemm/AmdShape.h"
 #include "wavetune/Gemm/HostShape.h"
 #include "wavetune/Gemm/Plan.h"
 
 namespace wavetune {
+
+/// Compiles what `build` returns, in a context of its own.
+Expected<std::string>
+buildAndCompile(const Target &target, Emit emit,
+                llvm::function_ref<mlir::Operation *(mlir::Location)> build);
+
+/// A function of four pointers, which `body` gets.
+mlir::Operation *
+buildHostKernel(Emitter &emitter, StringRef symbol, const Target &target,
+                llvm::function_ref<void(mlir::ValueRange)> body);
 
 mlir::Operation *buildHostGemm(Emitter &emitter, const HostShape &shape,
                                const Target &target, const GemmPlan &plan);

@@ -5,6 +5,8 @@ add_wavetune_library(Codegen
   AmdGemm.cpp
   AmdOperand.cpp
   AmdOutput.cpp
+  AmdProbe.cpp
+  AmdProbeCheck.cpp
   Backend.cpp
   Builder.cpp
   CodeObject.cpp
@@ -12,10 +14,12 @@ add_wavetune_library(Codegen
   Emitter.cpp
   Fingerprint.cpp
   HostGemm.cpp
+  HostProbe.cpp
   HostVectors.cpp
   KernelIdentity.cpp
   Link.cpp
   Lowering.cpp
+  Probe.cpp
   UserLlvm.cpp
   UserMlir.cpp
 

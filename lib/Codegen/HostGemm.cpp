@@ -339,12 +339,13 @@ void HostGemmBuilder::build(ValueRange arguments) {
   });
 }
 
-Operation *wavetune::buildHostGemm(Emitter &emitter, const HostShape &shape,
-                                   const Target &target, const GemmPlan &plan) {
+Operation *wavetune::buildHostKernel(Emitter &emitter, StringRef symbol,
+                                     const Target &target,
+                                     function_ref<void(ValueRange)> body) {
   MLIRContext *context = emitter.getContext();
   SmallVector<Type> pointers(4, LLVM::LLVMPointerType::get(context));
   auto function = emitter.emit<LLVM::LLVMFuncOp>(
-      plan.launches.front().symbol,
+      symbol,
       LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(context), pointers));
   // The ISA alone decides which instructions may be used, and the CPU only how
   // they are ordered. A virtual machine may hide features that its CPU has.
@@ -355,7 +356,15 @@ Operation *wavetune::buildHostGemm(Emitter &emitter, const HostShape &shape,
   function.setNoUnwind(true);
   function.setNoInline(true);
   emitter.setInsertionPointToStart(function.addEntryBlock(emitter));
-  HostGemmBuilder(emitter, shape).build(function.getArguments());
+  body(function.getArguments());
   emitter.emit<LLVM::ReturnOp>(ValueRange());
   return function;
+}
+
+Operation *wavetune::buildHostGemm(Emitter &emitter, const HostShape &shape,
+                                   const Target &target, const GemmPlan &plan) {
+  return buildHostKernel(emitter, plan.launches.front().symbol, target,
+                         [&](ValueRange pointers) {
+                           HostGemmBuilder(emitter, shape).build(pointers);
+                         });
 }

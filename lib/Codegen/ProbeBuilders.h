@@ -10,13 +10,12 @@
 
 namespace wavetune {
 
-std::vector<Probe> listHostProbes(const Target &target, ProbeSize size);
+std::vector<Probe> listHostProbes(const Target &target);
 mlir::Operation *buildHostProbe(Emitter &emitter, const Probe &probe,
                                 const Target &target);
 
 /// `target` has a `Processor` row.
-Expected<std::vector<Probe>> listAmdProbes(const Target &target,
-                                           ProbeSize size);
+std::vector<Probe> listAmdProbes(const Target &target);
 /// Returns a `gpu.module` that is not in any block.
 mlir::Operation *buildAmdProbe(Emitter &emitter, const Probe &probe,
                                const Target &target);

@@ -3,11 +3,13 @@ add_wavetune_library(Emulator
   Emulator.cpp
   GemmMemory.cpp
   Intrinsics.cpp
+  KernelModule.cpp
   Lds.cpp
   MatrixCalls.cpp
   Operations.cpp
   Program.cpp
   VerifyGemm.cpp
+  VerifyProbe.cpp
 
   USES Gemm
 )

@@ -133,6 +133,21 @@ static Expected<Step> decodeFloat8Conversion(const Decoding &d,
       });
 }
 
+/// Adds the products of two pairs of bf16 to an f32.
+static Step decodeDotProduct(const Decoding &d) {
+  return [result = d.result, operands = d.operands,
+          values = valuesOf(ElementType::BF16, Fp8Kind::None)](Wave &wave) {
+    for (auto [lane, word] : llvm::enumerate(wave.lanesOf(result))) {
+      auto sum =
+          llvm::bit_cast<float>(uint32_t(wave.lanesOf(operands[2])[lane]));
+      for (int element : {0, 1})
+        sum += values[wave.lanesOf(operands[0], element)[lane]] *
+               values[wave.lanesOf(operands[1], element)[lane]];
+      word = llvm::bit_cast<uint32_t>(sum);
+    }
+  };
+}
+
 static void arriveAtBarrier(Wave &wave) { wave.state = Wave::AtBarrier; }
 
 static Expected<Step> decodeAssembly(const Decoding &d,
@@ -233,6 +248,10 @@ Expected<Step> wavetune::decodeCall(const Decoding &d) {
   case Intrinsic::fma:
     return floatwise<3>(
         d, [](float a, float b, float c) { return std::fma(a, b, c); });
+  case Intrinsic::amdgcn_fdot2_f32_bf16:
+    if (constantOperand(d, 3) != 0)
+      break;
+    return decodeDotProduct(d);
   case Intrinsic::fabs:
     return floatwise<1>(d, [](float a) { return std::fabs(a); });
   case Intrinsic::copysign:

@@ -3,14 +3,11 @@
 #include "wavetune/Emulator/VerifyGemm.h"
 
 #include "GemmMemory.h"
+#include "KernelModule.h"
 #include "wavetune/Gemm/BlockOrder.h"
 #include "wavetune/Gemm/Plan.h"
 
 #include "llvm/ADT/BitVector.h"
-#include "llvm/AsmParser/Parser.h"
-#include "llvm/IR/Module.h"
-#include "llvm/IR/Verifier.h"
-#include "llvm/Support/SourceMgr.h"
 
 #include <numeric>
 #include <set>
@@ -183,11 +180,7 @@ void GemmVerifier::compare(const Tile &tile) {
 Expected<Verification> GemmVerifier::run(const llvm::Module &module) && {
   SmallVector<std::unique_ptr<Emulator>, 2> emulators;
   for (const Launch &launch : plan.launches) {
-    const llvm::Function *kernel = module.getFunction(launch.symbol);
-    if (!kernel || kernel->isDeclaration())
-      return makeError("the IR has no kernel '{0}'", launch.symbol);
-    WT_TRY(emulators.emplace_back(),
-           Emulator::create(*kernel, *shape.processor, launch));
+    WT_TRY(emulators.emplace_back(), emulate(module, *shape.processor, launch));
   }
   std::vector<Tile> tiles = chooseTiles();
   for (const Tile &tile : tiles)
@@ -211,15 +204,7 @@ Expected<Verification> wavetune::verifyGemm(StringRef ir,
   if (problem.k > mostK)
     return makeError("K is past the emulator's limit of {0}", mostK);
   llvm::LLVMContext context;
-  llvm::SMDiagnostic diagnostic;
-  std::unique_ptr<llvm::Module> module =
-      llvm::parseAssemblyString(ir, diagnostic, context);
-  if (!module)
-    return makeError("line {0} of the IR: {1}", diagnostic.getLineNo(),
-                     diagnostic.getMessage());
-  std::string complaint;
-  if (llvm::raw_string_ostream os(complaint); llvm::verifyModule(*module, &os))
-    return makeError("the IR is not valid: {0}", StringRef(complaint).trim());
+  WT_TRY(std::unique_ptr<llvm::Module> module, parseKernels(ir, context));
   AmdShape shape(problem, params, *target.processor());
   return GemmVerifier(shape, target).run(*module);
 }

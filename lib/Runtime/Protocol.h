@@ -35,6 +35,8 @@ enum class Request : uint8_t {
   CheckKernel,
   /// Takes `candidate` and `workload`, and gives `microseconds`.
   TimeKernel,
+  /// Takes a `Probe` and, as a last blob, its code. Gives `microseconds`.
+  TimeProbe,
 };
 
 /// How often the untuned kernel runs to show whether it repeats itself. A lone
@@ -54,6 +56,7 @@ Message pack(const Candidate &candidate);
 Message pack(ArrayRef<Timing> timings);
 Message pack(const KernelWorkload &workload);
 Message pack(const Calibration &calibration);
+Message pack(const Probe &probe);
 
 Expected<DeviceInfo> unpackDeviceInfo(const Message &message);
 Expected<GemmProblem> unpackProblem(const Message &message);
@@ -61,6 +64,7 @@ Expected<Candidate> unpackCandidate(const Message &message);
 Expected<std::vector<Timing>> unpackTimings(const Message &message);
 Expected<KernelWorkload> unpackWorkload(const Message &message);
 Expected<Calibration> unpackCalibration(const Message &message);
+Expected<Probe> unpackProbe(ArrayRef<std::string> blobs);
 
 } // namespace wavetune
 

@@ -65,6 +65,7 @@ public:
   Expected<std::vector<Outcome>> race(ArrayRef<Candidate> candidates) override;
   Expected<std::vector<std::string>> prepareKernel(KernelJob next) override;
   Expected<Sample> sample(size_t candidate, size_t workload) override;
+  Expected<double> timeProbe(const Probe &probe, StringRef code) override;
 
 private:
   Expected<Message> call(Request request, Message message, Seconds timeout);
@@ -321,15 +322,19 @@ ProcessRunner::prepareKernel(KernelJob next) {
   return notes;
 }
 
+static Expected<double> microsecondsOf(const Message &reply) {
+  if (std::optional<double> time = reply.fields.getNumber("microseconds"))
+    return *time;
+  return makeError("wavetune-runner gave no time");
+}
+
 Expected<double> ProcessRunner::checkAndTime(size_t candidate,
                                              size_t workload) {
   // The check is also the warm-up.
   if (checked.emplace(candidate, workload).second)
     WT_CHECK(runKernel(Request::CheckKernel, candidate, workload).takeError());
   WT_TRY(Message reply, runKernel(Request::TimeKernel, candidate, workload));
-  if (std::optional<double> time = reply.fields.getNumber("microseconds"))
-    return *time;
-  return makeError("wavetune-runner gave no time");
+  return microsecondsOf(reply);
 }
 
 Expected<Sample> ProcessRunner::sample(size_t candidate, size_t workload) {
@@ -342,6 +347,19 @@ Expected<Sample> ProcessRunner::sample(size_t candidate, size_t workload) {
   if (!microseconds)
     return Sample{0, llvm::toString(microseconds.takeError())};
   return Sample{*microseconds, ""};
+}
+
+Expected<double> ProcessRunner::timeProbe(const Probe &probe, StringRef code) {
+  problem.reset();
+  job = {};
+  if (!worker)
+    WT_CHECK(startProcess());
+  Message request = pack(probe);
+  request.blobs.push_back(code.str());
+  WT_TRY(Message reply,
+         call(Request::TimeProbe, std::move(request),
+              firstLaunchTime + userTimeout.value_or(defaultLaunchTimeout)));
+  return microsecondsOf(reply);
 }
 
 Expected<std::unique_ptr<Runner>> Runner::start(StringRef executable,

@@ -4,6 +4,7 @@
 
 #include "GemmBench.h"
 #include "KernelBench.h"
+#include "ProbeBench.h"
 #include "Protocol.h"
 
 using namespace wavetune;
@@ -31,6 +32,8 @@ public:
       return prepareKernel(message.blobs);
     if (request == int(Request::AddWorkload) && kernels)
       return addWorkload(message);
+    if (request == int(Request::TimeProbe) && device && !message.blobs.empty())
+      return timeProbe(message.blobs);
     return runKernel(request, message.fields);
   }
 
@@ -82,6 +85,15 @@ private:
     WT_TRY(KernelWorkload workload, unpackWorkload(message));
     WT_CHECK(kernels->addWorkload(workload));
     return Message();
+  }
+
+  Expected<Message> timeProbe(ArrayRef<std::string> blobs) {
+    WT_TRY(Probe probe, unpackProbe(blobs.drop_back()));
+    bench.reset();
+    kernels.reset();
+    WT_TRY(double microseconds,
+           checkAndTimeProbe(*device, probe, blobs.back()));
+    return Message{llvm::json::Object{{"microseconds", microseconds}}, {}};
   }
 
   Expected<Message> runKernel(std::optional<int64_t> request,

@@ -10,6 +10,7 @@ add_wavetune_library(Tuner
   HipCompiler.cpp
   LaunchCheck.cpp
   Loop.cpp
+  Peaks.cpp
   Progress.cpp
   SourceBuild.cpp
   SweepApplication.cpp

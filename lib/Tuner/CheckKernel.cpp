@@ -4,10 +4,19 @@
 
 #include "wavetune/Codegen/CodeObject.h"
 #include "wavetune/Codegen/Compile.h"
+#include "wavetune/Codegen/Probe.h"
 #include "wavetune/Emulator/Assembly.h"
+#include "wavetune/Emulator/VerifyProbe.h"
 #include "wavetune/Gemm/Plan.h"
 
 using namespace wavetune;
+
+static std::vector<std::string> describe(const Faults &faults) {
+  std::vector<std::string> findings;
+  for (const auto &[fault, message] : faults.all())
+    findings.push_back(toString(fault).str() + ": " + message);
+  return findings;
+}
 
 Expected<KernelCheck> wavetune::checkKernel(const GemmProblem &problem,
                                             const GemmParams &params,
@@ -16,8 +25,7 @@ Expected<KernelCheck> wavetune::checkKernel(const GemmProblem &problem,
   WT_TRY(std::string ir, compileGemm(problem, params, target, Emit::Llvm));
   WT_TRY(check.emulation,
          verifyGemm(ir, problem, std::get<AmdParams>(params), target));
-  for (const auto &[fault, message] : check.emulation.faults.all())
-    check.findings.push_back(toString(fault).str() + ": " + message);
+  check.findings = describe(check.emulation.faults);
 
   const Processor &processor = *target.processor();
   WT_TRY(std::string code, compileGemm(problem, params, target, Emit::Binary));
@@ -34,5 +42,22 @@ Expected<KernelCheck> wavetune::checkKernel(const GemmProblem &problem,
           holdAgainstOpcodes(check.emulation.conflicts,
                              check.emulation.ldsInstructions, instructions);
   }
+  return check;
+}
+
+Expected<KernelCheck> wavetune::checkKernel(const Probe &probe,
+                                            const Target &target) {
+  const Processor &processor = *target.processor();
+  KernelCheck check;
+  WT_TRY(std::string ir, compileProbe(probe, target, Emit::Llvm));
+  WT_TRY(check.emulation.faults, verifyProbe(ir, probe, processor));
+  check.findings = describe(check.emulation.faults);
+
+  // This refuses code that spills or has lost its work.
+  WT_TRY(std::string code, compileProbe(probe, target, Emit::Binary));
+  WT_TRY(std::string instructions,
+         disassemble(code, probe.launch.symbol, processor));
+  if (Error hazard = checkStoreHazards(instructions, processor))
+    check.findings.push_back(toString(std::move(hazard)));
   return check;
 }

@@ -9,6 +9,7 @@
 #include "CodeObject.h"
 #include "GemmModel.h"
 #include "wavetune/Runtime/HipAbi.h"
+#include "wavetune/Target/AmdProbeShape.h"
 
 namespace wavetune::standin {
 
@@ -35,6 +36,9 @@ struct Function {
   /// The fault that it has, if any.
   std::string fault;
   int64_t launches = 0;
+  std::optional<AmdProbeShape> probe;
+  /// What `probe` does, once its grid is known.
+  std::optional<Probe> plan;
 };
 
 struct Dispatch {
@@ -83,6 +87,8 @@ private:
   Gpu();
   void runGemm(const Function &function, const GemmModel &model,
                StringRef arguments);
+  void runProbe(Function &function, const AmdProbeShape &shape,
+                const Dispatch &dispatch);
   void runScript(Function &function, const Dispatch &dispatch);
   llvm::MutableArrayRef<char> bufferAt(char *pointer) const;
   /// The faults that do not depend on the output, which ends at `end`.

@@ -6,10 +6,24 @@
 #include "Inputs.h"
 #include "KernelChoice.h"
 
+#include "wavetune/Codegen/Probe.h"
 #include "wavetune/Gemm/Space.h"
 #include "wavetune/Tuner/CheckKernel.h"
 
 using namespace wavetune;
+
+static Error asError(const KernelCheck &check) {
+  return check.findings.empty()
+             ? Error::success()
+             : llvm::createStringError(llvm::join(check.findings, "; "));
+}
+
+static Error checkIsAmd(const Target &target) {
+  return target.isHost()
+             ? usageError("the emulator is for AMD targets; 'tune' and 'bench' "
+                          "check host kernels by running them")
+             : Error::success();
+}
 
 static Error verifyOne(const GemmProblem &problem, const GemmParams &params,
                        const Target &target, Row &row) {
@@ -22,9 +36,7 @@ static Error verifyOne(const GemmProblem &problem, const GemmParams &params,
   row["tiles"] = emulation.tiles;
   row["tiles_checked"] = emulation.tilesChecked;
   row["spills"] = check.spills;
-  return check.findings.empty()
-             ? Error::success()
-             : llvm::createStringError(llvm::join(check.findings, "; "));
+  return asError(check);
 }
 
 static Expected<uint64_t> readSeed(const Arguments &args) {
@@ -35,16 +47,42 @@ static Expected<uint64_t> readSeed(const Arguments &args) {
   return seed;
 }
 
+static Error verifyProbes(const Arguments &args) {
+  for (OptionId option : {OPT_config_file, OPT_config, OPT_data_type,
+                          OPT_params, OPT_sample, OPT_seed, OPT_db, OPT_strict})
+    if (args.has(option))
+      return usageError("--probes checks no GEMM; give it only a target");
+  WT_TRY(Target target, readTarget(args));
+  WT_CHECK(checkIsAmd(target));
+  WT_TRY(std::vector<Probe> probes, listProbes(target));
+
+  Failures failures;
+  std::vector<Row> rows;
+  for (const Probe &probe : probes) {
+    Expected<KernelCheck> check = checkKernel(probe, target);
+    Error error = check ? asError(*check) : check.takeError();
+    Row &row = rows.emplace_back(Row{{"probe", probe.launch.symbol},
+                                     {"target", target.str()},
+                                     {"ok", !error},
+                                     {"work", int64_t(probe.work)}});
+    if (error)
+      row["reason"] =
+          textField(failures.add(probe.launch.symbol, std::move(error)));
+  }
+  printRows(args, {"probe", "ok", "work", "reason"}, rows);
+  return failures.summarize(rows.size());
+}
+
 Error wavetune::runVerify(const Arguments &args) {
+  if (args.has(OPT_probes))
+    return verifyProbes(args);
   WT_TRY(std::optional<int64_t> sample, args.positive(OPT_sample));
   WT_TRY(uint64_t seed, readSeed(args));
   if (sample && args.has(OPT_params))
     return usageError("give --params or --sample, not both");
   WT_TRY(std::vector<GemmProblem> problems, readProblems(args));
   WT_TRY(KernelChooser chooser, KernelChooser::open(args));
-  if (chooser.target.isHost())
-    return usageError("the emulator is for AMD targets; 'tune' and 'bench' "
-                      "check host kernels by running them");
+  WT_CHECK(checkIsAmd(chooser.target));
 
   Failures failures;
   std::vector<Row> rows;

@@ -55,6 +55,9 @@ Expected<bool> hasCallees(StringRef object);
 /// The instructions of a function, one on each line.
 Expected<std::string> disassemble(StringRef codeObject, StringRef symbol,
                                   const Processor &processor);
+/// Those of its loop. Fails if the function has any other branch.
+Expected<std::string> disassembleLoop(StringRef codeObject, StringRef symbol,
+                                      const Processor &processor);
 
 } // namespace wavetune
 

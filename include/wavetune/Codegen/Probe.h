@@ -10,18 +10,12 @@
 
 namespace wavetune {
 
-enum class ProbeSize : uint8_t {
-  /// Fills the device for about a millisecond, or goes well past its caches.
-  Full,
-  /// The same kernel with little work, for the emulator.
-  Small,
-};
+/// Each fills the device for a millisecond or two, or goes well past its
+/// caches. Fails if kernels cannot be generated for `target`.
+Expected<std::vector<Probe>> listProbes(const Target &target);
 
-/// Fails if kernels cannot be generated for `target`.
-Expected<std::vector<Probe>> listProbes(const Target &target,
-                                        ProbeSize size = ProbeSize::Full);
-
-/// `probe` is one of those that `listProbes` gave for `target`.
+/// `probe` is one of those that `listProbes` gave for `target`. An AMD code
+/// object is refused unless its instructions hold the work that is counted.
 Expected<std::string> compileProbe(const Probe &probe, const Target &target,
                                    Emit emit);
 

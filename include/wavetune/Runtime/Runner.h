@@ -11,6 +11,7 @@
 #include "wavetune/Runtime/Device.h"
 #include "wavetune/Runtime/Timing.h"
 #include "wavetune/Search/Guard.h"
+#include "wavetune/Target/Probe.h"
 
 #include <memory>
 
@@ -76,6 +77,10 @@ public:
   /// The microseconds of one launch on restored buffers, as a `TakeSample`.
   /// A candidate's first sample on a workload checks its outputs.
   virtual Expected<Sample> sample(size_t candidate, size_t workload) = 0;
+
+  /// Checks the output of `probe`, whose code this is, and returns the
+  /// microseconds of its fastest launch. Whatever was prepared is forgotten.
+  virtual Expected<double> timeProbe(const Probe &probe, StringRef code) = 0;
 };
 
 } // namespace wavetune

@@ -34,6 +34,8 @@ struct Probe {
   Content input;
   /// What every launch must leave, bit for bit. It depends on all the work.
   Content output;
+  /// Launches take turns on this many inputs and outputs.
+  int64_t copies = 1;
 };
 
 } // namespace wavetune

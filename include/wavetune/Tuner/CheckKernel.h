@@ -6,6 +6,7 @@
 #define WAVETUNE_TUNER_CHECKKERNEL_H
 
 #include "wavetune/Emulator/VerifyGemm.h"
+#include "wavetune/Target/Probe.h"
 
 namespace wavetune {
 
@@ -21,6 +22,8 @@ struct KernelCheck {
 Expected<KernelCheck> checkKernel(const GemmProblem &problem,
                                   const GemmParams &params,
                                   const Target &target);
+/// The same for a probe, whose instructions must also hold its work.
+Expected<KernelCheck> checkKernel(const Probe &probe, const Target &target);
 
 } // namespace wavetune
 

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Builders.h"
+#include "ProbeBuilders.h"
+#include "wavetune/Codegen/AmdProbeCheck.h"
+
+using namespace mlir;
+using namespace wavetune;
+
+Expected<std::vector<Probe>> wavetune::listProbes(const Target &target) {
+  if (target.threads() != 1)
+    return makeError("host probes run on one thread, and not on {0}",
+                     target.threads());
+  if (target.isHost())
+    return listHostProbes(target);
+  if (!target.processor())
+    return makeError("no kernels can be generated for {0}, so its peaks cannot "
+                     "be measured",
+                     target.cpuName());
+  return listAmdProbes(target);
+}
+
+Expected<std::string> wavetune::compileProbe(const Probe &probe,
+                                             const Target &target, Emit emit) {
+  auto build = [&](Location location) {
+    Emitter emitter(location);
+    return target.isHost() ? buildHostProbe(emitter, probe, target)
+                           : buildAmdProbe(emitter, probe, target);
+  };
+  WT_TRY(std::string code, buildAndCompile(target, emit, build));
+  if (!target.isHost() && emit == Emit::Binary)
+    WT_CHECK(checkProbeHoldsWork(code, probe, *target.processor()));
+  return code;
+}

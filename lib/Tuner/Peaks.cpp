@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Tuner/Peaks.h"
+
+#include "wavetune/Codegen/Probe.h"
+
+using namespace wavetune;
+
+static std::string sourceOf(const DeviceInfo &device) {
+  if (device.isStandIn())
+    return "not measured: scripted times from " + device.runtime;
+  if (!device.target.isHost())
+    return "measured by wavetune with " + device.runtime;
+  int threads = device.target.threads();
+  return llvm::formatv("measured by wavetune on {0} thread{1} of the host",
+                       threads, threads == 1 ? "" : "s");
+}
+
+static Expected<double> workPerSecond(Runner &runner, const Probe &probe) {
+  WT_TRY(std::string code,
+         compileProbe(probe, runner.device().target, Emit::Binary));
+  WT_TRY(double microseconds, runner.timeProbe(probe, code));
+  return probe.work / microseconds * 1e6;
+}
+
+static void record(Peaks &peaks, const Probe &probe, double perSecond) {
+  if (probe.kind == Probe::Memory) {
+    peaks.memoryGbps = std::max(peaks.memoryGbps.value_or(0), perSecond * 1e-9);
+    return;
+  }
+  ComputeUnit unit =
+      probe.kind == Probe::Matrix ? ComputeUnit::Matrix : ComputeUnit::Vector;
+  double &peak = peaks.tflops[peakKey(unit, probe.type)];
+  peak = std::max(peak, perSecond * 1e-12);
+}
+
+Expected<Peaks> wavetune::measurePeaks(Runner &runner) {
+  Peaks peaks;
+  peaks.target = runner.device().target;
+  peaks.source = sourceOf(runner.device());
+  WT_TRY(std::vector<Probe> probes, listProbes(runner.device().target));
+  for (const auto &probe : probes) {
+    Expected<double> perSecond = workPerSecond(runner, probe);
+    if (!perSecond)
+      return withContext("cannot measure the peaks: " + probe.launch.symbol,
+                         perSecond.takeError());
+    record(peaks, probe, *perSecond);
+  }
+  return peaks;
+}

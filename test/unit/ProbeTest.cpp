@@ -1,0 +1,76 @@
+// Probes do the work that is counted, and those that do not are refused.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Codegen/Probe.h"
+#include "wavetune/Emulator/VerifyProbe.h"
+#include "wavetune/Target/AmdProbeShape.h"
+#include "wavetune/Tuner/CheckKernel.h"
+
+#include "RuntimeTestSupport.h"
+#include "wavetune/Runtime/Runner.h"
+
+#include <gmock/gmock.h>
+
+using namespace wavetune;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+namespace {
+class Probes : public RuntimeFixture {
+protected:
+  static Probe shortProbe(const AmdProbeShape &shape) {
+    return shape.plan(/*blocks=*/2, /*iterations=*/3);
+  }
+
+  Target gfx942 = must(Target::parse("gfx942"));
+  const Processor &processor = *gfx942.processor();
+};
+} // namespace
+
+TEST_F(Probes, PassOnEveryProcessor) {
+  for (const Processor &row : allProcessors())
+    for (const AmdProbeShape &shape : listProbeShapes(row)) {
+      SCOPED_TRACE(row.name.str() + " " + shape.symbol());
+      Expected<KernelCheck> check =
+          checkKernel(shortProbe(shape), must(Target::parse(row.name)));
+      if (check)
+        EXPECT_THAT(check->findings, IsEmpty());
+      else
+        ADD_FAILURE() << errorOf(std::move(check));
+    }
+}
+
+TEST_F(Probes, CodeWithLessWorkThanIsCountedIsRefused) {
+  for (const AmdProbeShape &shape : listProbeShapes(processor)) {
+    Probe probe = shortProbe(shape);
+    probe.work *= 2;
+    EXPECT_THAT(errorOf(compileProbe(probe, gfx942, Emit::Binary)),
+                HasSubstr("are counted"))
+        << shape.symbol();
+  }
+}
+
+TEST_F(Probes, TheEmulatorSeesAMissingTrip) {
+  for (const AmdProbeShape &shape : listProbeShapes(processor)) {
+    Probe probe = shortProbe(shape), shorter = probe;
+    --shorter.iterations;
+    std::string ir = must(compileProbe(shorter, gfx942, Emit::Llvm));
+    EXPECT_FALSE(must(verifyProbe(ir, probe, processor)).all().empty())
+        << shape.symbol();
+  }
+}
+
+TEST_F(Probes, AHostProbeWithAMissingTripGetsNoTime) {
+  auto runner = must(Runner::start(WAVETUNE_RUNNER, "host"));
+  const Target &host = runner->device().target;
+  for (Probe probe : must(listProbes(host))) {
+    probe.copies = 1;
+    Probe shorter = probe;
+    --shorter.iterations;
+    std::string code = must(compileProbe(shorter, host, Emit::Binary));
+    EXPECT_THAT(errorOf(runner->timeProbe(probe, code)),
+                HasSubstr("of its output is wrong"))
+        << probe.launch.symbol;
+  }
+}
