@@ -98,11 +98,16 @@ TEST_F(KfdTest, PassesOverANodeThatMayNotBeRead) {
        at = llvm::sys::path::parent_path(at))
     ASSERT_FALSE(fs::setPermissions(at, fs::all_all));
   ASSERT_FALSE(fs::setPermissions(directory + "/2", fs::all_all));
-  // Root may read anything, so this thread reads as nobody.
+  // Root may read anything, so this thread reads as nobody, from inside the
+  // tree, since the directories above it may be private.
+  llvm::SmallString<128> before;
+  ASSERT_FALSE(fs::current_path(before));
+  ASSERT_FALSE(fs::set_current_path(root));
   int user = setfsuid(65534);
   std::vector<std::string> warnings;
-  auto nodes = readKfdNodes(root, &warnings);
+  auto nodes = readKfdNodes(".", &warnings);
   setfsuid(user);
+  ASSERT_FALSE(fs::set_current_path(before));
   ASSERT_EQ(must(std::move(nodes)).size(), 1U);
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("nodes/1/properties")));
 }
