@@ -52,9 +52,9 @@ std::vector<GpuFacts>
 wavetune::selectVisible(std::vector<GpuFacts> gpus,
                         std::vector<std::string> &warnings) {
   applyList("ROCR_VISIBLE_DEVICES", /*repeatEndsList=*/true, gpus, warnings);
-  // The layer above numbers what ROCr left.
-  for (StringRef variable :
-       {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"})
+  // The layer above numbers what ROCr left. It reads GPU_DEVICE_ORDINAL only
+  // for OpenCL.
+  for (StringRef variable : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"})
     if (applyList(variable, /*repeatEndsList=*/false, gpus, warnings))
       break;
   return gpus;
