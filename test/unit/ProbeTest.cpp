@@ -74,3 +74,18 @@ TEST_F(Probes, AHostProbeWithAMissingTripGetsNoTime) {
         << probe.launch.symbol;
   }
 }
+
+TEST_F(Probes, RdnaIssuesTwoF32MultiplyAddsAtOnce) {
+  for (StringRef name : {"gfx1100", "gfx1151", "gfx1201"}) {
+    Target target = must(Target::parse(name));
+    auto shape = findProbeShape(*target.processor(), "probe_vector_f32");
+    if (!shape)
+      FAIL() << name.str();
+    std::string text =
+        must(compileProbe(shortProbe(*shape), target, Emit::Assembly));
+    size_t all = size_t(shape->rounds()) * shape->sums();
+    EXPECT_GE(StringRef(text).count("v_dual_fmac_f32"),
+              name.starts_with("gfx12") ? all : all * 7 / 8)
+        << name.str();
+  }
+}
