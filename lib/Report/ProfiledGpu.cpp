@@ -102,8 +102,9 @@ private:
       return makeError("{0} records {1} XCDs, which cannot share {2} CUs "
                        "evenly; give --num-xcd",
                        file.path, count, cus);
-    if (count == 1 && !recorded.fromDriver &&
-        !StringRef(recorded.partition).equals_insensitive("CPX"))
+    bool isCpx = StringRef(recorded.partition).equals_insensitive("CPX") &&
+                 xcdsCanHold(1, cus);
+    if (count == 1 && !recorded.fromDriver && !isCpx)
       return makeError("{0} records 1 as the XCD count (num_xcd), as it would "
                        "for any unknown model, and that of {1} is not known; "
                        "give --num-xcd",

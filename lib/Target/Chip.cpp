@@ -7,11 +7,14 @@
 
 using namespace wavetune;
 
-// The first gives ids and XCDs, and the second ids. CU counts are from AMD's
-// product specifications.
-static constexpr StringRef spec = "mi_gpu_spec.yaml in rocprofiler-compute";
-static constexpr StringRef drm = "amdgpu.ids in libdrm";
-
+// mi_gpu_spec.yaml is in rocprofiler-compute, amdgpu.ids in libdrm, and
+// gpu-specs.rst in ROCm's documentation, which lacks a few products.
+static constexpr StringRef spec =
+    "ids and XCDs: mi_gpu_spec.yaml; CUs: gpu-specs.rst";
+static constexpr StringRef specOnly =
+    "ids and XCDs: mi_gpu_spec.yaml; CUs: unconfirmed";
+static constexpr StringRef drm = "ids: amdgpu.ids; CUs: gpu-specs.rst";
+static constexpr StringRef drmOnly = "ids: amdgpu.ids; CUs: unconfirmed";
 static constexpr StringRef ofEight = "DPX QPX CPX";
 static constexpr bool shared = true;
 
@@ -24,7 +27,7 @@ static const Chip chips[] = {
     {"MI250X", "gfx90a", 110, 1, {0x7408, 0x740c}, drm},
     {"MI300A", "gfx942", 228, 6, {0x74a0, 0x74b4}, spec, "TPX CPX"},
     {"MI300X", "gfx942", 304, 8, {0x74a1, 0x74b5, 0x74a9, 0x74bd}, spec, ofEight},
-    {"MI308X", "gfx942",  80, 4, {0x74a2, 0x74b6, 0x74a8, 0x74bc}, spec, "DPX CPX"},
+    {"MI308X", "gfx942",  80, 4, {0x74a2, 0x74b6, 0x74a8, 0x74bc}, specOnly, "DPX CPX"},
     {"MI325X", "gfx942", 304, 8, {0x74a5, 0x74b9}, spec, ofEight},
     {"MI350X", "gfx950", 256, 8, {0x75a0, 0x75b0}, spec, ofEight},
     {"MI355X", "gfx950", 256, 8, {0x75a3, 0x75b3}, spec, ofEight},
@@ -36,10 +39,16 @@ static const Chip chips[] = {
     {"Radeon_Pro_W6800",     "gfx1030", 60, 1, {0x73a3}, drm},
     {"Radeon_Pro_V620",      "gfx1030", 72, 1, {0x73a1, 0x73ae}, drm},
 
+    {"Radeon_RX_6700_XT",    "gfx1031", 40, 1, {0x73df}, drm, "", shared},
+    {"Radeon_RX_6700",       "gfx1031", 36, 1, {0x73df}, drm, "", shared},
+    {"Radeon_RX_6650_XT",    "gfx1032", 32, 1, {0x73ef}, drm, "", shared},
+    {"Radeon_RX_6600_XT",    "gfx1032", 32, 1, {0x73ff}, drm},
+    {"Radeon_RX_6600",       "gfx1032", 28, 1, {0x73ff}, drm, "", shared},
+    {"Radeon_Pro_W6600",     "gfx1032", 28, 1, {0x73e3}, drm},
     {"Radeon_RX_7900_XTX",   "gfx1100", 96, 1, {0x744c}, drm},
     {"Radeon_RX_7900_XT",    "gfx1100", 84, 1, {0x744c}, drm},
     {"Radeon_RX_7900_GRE",   "gfx1100", 80, 1, {0x744c}, drm},
-    {"Radeon_RX_7900M",      "gfx1100", 72, 1, {0x744c}, drm},
+    {"Radeon_RX_7900M",      "gfx1100", 72, 1, {0x744c}, drmOnly},
     {"Radeon_Pro_W7900",     "gfx1100", 96, 1, {0x7448, 0x744a}, drm},
     {"Radeon_Pro_W7800",     "gfx1100", 70, 1, {0x745e, 0x7449}, drm},
     {"Radeon_RX_7800_XT",    "gfx1101", 60, 1, {0x747e}, drm, "", shared},
@@ -47,12 +56,12 @@ static const Chip chips[] = {
     {"Radeon_Pro_W7700",     "gfx1101", 48, 1, {0x7470}, drm},
     {"Radeon_Pro_V710",      "gfx1101", 54, 1, {0x7460, 0x7461}, drm},
     {"Radeon_RX_7600",       "gfx1102", 32, 1, {0x7480}, drm, "", shared},
-    {"Radeon_Pro_W7500",     "gfx1102", 28, 1, {0x7489}, drm},
+    {"Radeon_Pro_W7500",     "gfx1102", 28, 1, {0x7489}, drmOnly},
     {"Radeon_890M",          "gfx1150", 16, 1, {0x150e}, drm},
-    {"Radeon_880M",          "gfx1150", 12, 1, {0x150e}, drm},
+    {"Radeon_880M",          "gfx1150", 12, 1, {0x150e}, drmOnly},
     {"Radeon_8060S",         "gfx1151", 40, 1, {0x1586}, drm},
-    {"Radeon_8050S",         "gfx1151", 32, 1, {0x1586}, drm},
-    {"Radeon_8040S",         "gfx1151", 16, 1, {0x1586}, drm},
+    {"Radeon_8050S",         "gfx1151", 32, 1, {0x1586}, drmOnly},
+    {"Radeon_8040S",         "gfx1151", 16, 1, {0x1586}, drmOnly},
 
     {"Radeon_RX_9060_XT",    "gfx1200", 32, 1, {0x7590}, drm},
     {"Radeon_RX_9060",       "gfx1200", 28, 1, {0x7590}, drm},
@@ -121,6 +130,11 @@ std::optional<Partition> wavetune::partitionWithCus(const Chip &chip,
   return std::nullopt;
 }
 
+bool wavetune::xcdsCanHold(int numXcd, int64_t numCu) {
+  // A die of CDNA 3 has 40, counting the spares, and one of CDNA 4 has 36.
+  return numCu <= 40 * int64_t(numXcd);
+}
+
 /// GCN, CDNA 1 and 2, and RDNA 1 to 4. Nothing is assumed of later ones.
 static bool isAlwaysOneDie(StringRef processor) {
   static const llvm::Regex oneDie("^gfx([678]..|90.|10[13].|11[05].|120.)$");
@@ -139,7 +153,10 @@ std::optional<int> wavetune::inferXcds(StringRef processor, uint16_t deviceId,
   if (chip.numXcd == 1)
     return 1;
   std::optional<Partition> part = partitionWithCus(chip, numCu.value_or(0));
-  if (!part)
-    part = llvm::expectedToOptional(findPartition(chip, mode));
-  return part ? std::optional(part->numXcd) : std::nullopt;
+  if (part)
+    return part->numXcd;
+  part = llvm::expectedToOptional(findPartition(chip, mode));
+  if (!part || !xcdsCanHold(part->numXcd, numCu.value_or(0)))
+    return std::nullopt;
+  return part->numXcd;
 }

@@ -43,7 +43,7 @@ static void settlePartition(GpuFacts &gpu, const Chip &chip) {
                  "a whole " + chip.name + " has " + Twine(chip.numCu));
   if (!part)
     part = llvm::expectedToOptional(findPartition(chip, gpu.partition));
-  if (!part)
+  if (!part || !xcdsCanHold(part->numXcd, gpu.numCu.value_or(0)))
     return;
   if (!gpu.partition.empty() && gpu.partition != part->mode)
     gpu.disagree("partition mode", "the CU count gives " + part->mode,

@@ -21,7 +21,7 @@ from pathlib import Path
 from common import BUILD, Row, attempt
 
 CHIPS = [
-    *("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030"),
+    *("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1031", "gfx1032"),
     *("gfx1100", "gfx1101", "gfx1102", "gfx1150", "gfx1151", "gfx1200", "gfx1201"),
 ]
 FP8_CHIPS = {"gfx942", "gfx950", "gfx1200", "gfx1201"}

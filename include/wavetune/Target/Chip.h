@@ -58,6 +58,9 @@ Expected<Partition> findPartition(const Chip &chip, StringRef mode);
 /// The mode in which a device of `chip` has `numCu` CUs.
 std::optional<Partition> partitionWithCus(const Chip &chip, int64_t numCu);
 
+/// False where a partition mode cannot be true of a device with so many CUs.
+bool xcdsCanHold(int numXcd, int64_t numCu);
+
 /// The XCDs of a device, from whichever of these facts are known (0 or empty if
 /// not): a processor that is always one die, or a PCI id with a CU count or,
 /// failing that, a partition mode. Nothing if they do not settle it.
