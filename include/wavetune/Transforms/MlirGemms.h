@@ -1,0 +1,33 @@
+// Finds the GEMMs of an MLIR file.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_TRANSFORMS_MLIRGEMMS_H
+#define WAVETUNE_TRANSFORMS_MLIRGEMMS_H
+
+#include "wavetune/Gemm/Problem.h"
+
+#include <string>
+#include <vector>
+
+namespace wavetune {
+
+struct MlirGemms {
+  /// Each once, in the order in which they first appear.
+  std::vector<GemmProblem> problems;
+  /// One "FILE:LINE: cause" for each multiplication that is not in `problems`.
+  std::vector<std::string> leftOut;
+};
+
+/// Whether `path` and its contents are MLIR, as text or bytecode.
+bool looksLikeMlir(StringRef path, StringRef contents);
+
+/// Reads `contents`, which messages call `path`. `dims` holds the values of
+/// `--dim`: "128" for every dynamic size, "m=128" for one of g, m, n and k, and
+/// "m=1,128" for a problem with each value.
+Expected<MlirGemms> readMlirGemms(StringRef path, StringRef contents,
+                                  ArrayRef<StringRef> dims);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_TRANSFORMS_MLIRGEMMS_H
