@@ -1,0 +1,63 @@
+// A column-major BLAS call, and the one conversion to and from our row-major
+// problems.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_FORMATS_BLASCALL_H
+#define WAVETUNE_FORMATS_BLASCALL_H
+
+#include "wavetune/Gemm/Problem.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace wavetune {
+
+/// D[m,n] = alpha op(A)[m,k] x op(B)[k,n] + beta C, column-major, as logged.
+struct BlasCall {
+  bool transA = false;
+  bool transB = false;
+  int64_t m = 1;
+  int64_t n = 1;
+  int64_t k = 1;
+  int64_t batch = 1;
+  /// In the source's spelling, such as `f16_r`; empty if it states none.
+  std::string aType, bType, dType, computeType;
+  double alpha = 1;
+  double beta = 0;
+  std::optional<int64_t> lda, ldb, ldc, ldd;
+  std::optional<int64_t> strideA, strideB, strideC, strideD;
+  bool bias = false;
+  bool scale = false;
+  bool swizzle = false;
+  bool grouped = false;
+  /// Empty for none.
+  std::string activation;
+
+  bool operator==(const BlasCall &) const = default;
+};
+
+/// The row-major problem that reads and writes the same memory. A column-major
+/// matrix is its transpose in row-major order, so A and B, and m and n, change
+/// places. A beta other than 0 accumulates. Fails on types that are not stated
+/// or that no problem has, and on a grouped call.
+Expected<GemmProblem> toProblem(const BlasCall &call);
+
+/// The dense call that `toProblem` turns into `problem`, with its types spelled
+/// as `hipblaslt-bench` takes them.
+BlasCall toBlasCall(const GemmProblem &problem, Fp8Kind fp8 = Fp8Kind::Ocp);
+
+/// What `call` has that its problem lacks, a phrase each, such as "a bias" or
+/// "lda 8384 (dense is 7680)".
+std::vector<std::string> differencesFromProblem(const BlasCall &call);
+
+/// Takes the spellings of hipBLASLt, rocBLAS and PyTorch, and ours.
+Expected<ElementType> parseBlasType(StringRef text);
+
+/// SuperBench's name for its throughput: `fp16_1_896_896_896_flops`.
+std::string metricName(const BlasCall &call);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_FORMATS_BLASCALL_H
