@@ -6,10 +6,6 @@
 
 using namespace wavetune;
 
-/// A GPU goes through this much data before it meets any again: twice the
-/// 256 MB that an MI300X caches.
-static constexpr int64_t rotationBytes = int64_t(512) << 20;
-
 static Error checkMemory(Device &device, const GemmProblem &p) {
   // One set of operands is for checking, and at least one for timing.
   int64_t onDevice = 2 * (p.aBytes() + p.bBytes() + p.cBytes()) +

@@ -35,6 +35,7 @@ static Cells cellsOf(size_t index, const GemmProblem &problem, const Row &row,
                  {"accumulate", problem.accumulate}};
   for (StringRef name : moreFields)
     cells.emplace_back(name, field(name));
+  cells.emplace_back("target", target.str());
   return cells;
 }
 

@@ -8,6 +8,9 @@ add_executable(wavetune
   Bench.cpp
   BenchCsv.cpp
   BenchRoofline.cpp
+  Compare.cpp
+  CompareOutput.cpp
+  CompareRun.cpp
   Compile.cpp
   DbCheck.cpp
   DbCommon.cpp
@@ -23,10 +26,14 @@ add_executable(wavetune
   Measure.cpp
   Metrics.cpp
   Output.cpp
+  Parse.cpp
+  RunnerFlags.cpp
+  Report.cpp
   Sweep.cpp
   SweepRows.cpp
   Testbed.cpp
   Tune.cpp
+  TuningFile.cpp
   Verify.cpp
 )
 add_dependencies(wavetune WavetuneOptionsIncGen wavetune-runner)
@@ -34,4 +41,4 @@ target_include_directories(wavetune SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(Main.cpp PROPERTIES
   COMPILE_DEFINITIONS WAVETUNE_VERSION="${PROJECT_VERSION}")
 wavetune_use_precompiled_header(wavetune)
-target_link_libraries(wavetune PRIVATE WavetuneReport WavetuneTuner)
+target_link_libraries(wavetune PRIVATE WavetuneReport WavetuneTransforms WavetuneTuner)

@@ -8,16 +8,19 @@ include "llvm/Option/OptParser.td"
 def DeviceCommand : OptionVisibility;
 def TuneCommand : OptionVisibility;
 def BenchCommand : OptionVisibility;
+def CompareCommand : OptionVisibility;
 def CompileCommand : OptionVisibility;
 def VerifyCommand : OptionVisibility;
 def SweepCommand : OptionVisibility;
 def MetricsCommand : OptionVisibility;
+def ParseCommand : OptionVisibility;
 def DbListCommand : OptionVisibility;
 def DbLookupCommand : OptionVisibility;
 def DbSetCommand : OptionVisibility;
 def DbImportCommand : OptionVisibility;
 def DbExportCommand : OptionVisibility;
 def DbCheckCommand : OptionVisibility;
+def ReportCommand : OptionVisibility;
 def EveryCommand : OptionVisibility;
 
 class Switch<string name, list<OptionVisibility> commands, string help>
@@ -37,27 +40,40 @@ class ShortValue<string name, string meta, list<OptionVisibility> commands,
     : Separate<["-"], name>, Visibility<commands>, MetaVarName<meta>,
       HelpText<help>;
 
-def help : Switch<"help", [EveryCommand], "Print this text">;
-def : Flag<["-"], "h">, Visibility<[EveryCommand]>, Alias<help>,
+// Another spelling of `original`, which `--help` leaves out.
+class ShortAlias<string name, list<OptionVisibility> commands, Option original>
+    : Flag<["-"], name>, Visibility<commands>, Alias<original>,
       Flags<[HelpHidden]>;
+multiclass ValueAlias<string name, list<OptionVisibility> commands,
+                      Option original> {
+  def NAME : Separate<["--"], name>, Visibility<commands>, Alias<original>,
+             Flags<[HelpHidden]>;
+  def NAME#_eq : Joined<["--"], name#"=">, Visibility<commands>,
+                 Alias<original>, Flags<[HelpHidden]>;
+}
+
+def help : Switch<"help", [EveryCommand], "Print this text">;
+def : ShortAlias<"h", [EveryCommand], help>;
 def json : Switch<"json",
-  [SweepCommand, MetricsCommand,
+  [ParseCommand, CompareCommand, SweepCommand, MetricsCommand,
    DeviceCommand, TuneCommand, BenchCommand, CompileCommand, VerifyCommand, DbListCommand,
    DbLookupCommand, DbSetCommand, DbImportCommand, DbCheckCommand],
   "Print the results as one JSON array">;
 
 // Problems.
-defvar takeProblems = [TuneCommand, BenchCommand, CompileCommand, VerifyCommand,
+defvar takeProblems = [ReportCommand, CompareCommand, TuneCommand, BenchCommand, CompileCommand, VerifyCommand,
                        DbLookupCommand];
 def config_file : ShortValue<"c", "FILE", takeProblems,
-  "A file of GEMMs in rocMLIR's format; '-' is standard input">;
+  "GEMMs from a config, MLIR, TSV, CSV or log file; '-' is standard input">;
 defm config : Value<"config", "LINE", takeProblems,
   "One GEMM, such as \"-t f32 -m 64 -n 64 -k 64\"">;
-defm data_type : Value<"data-type", "TYPES", takeProblems,
-  "The types of a line that has no -t, joined by commas">;
+defm data_type : Value<"data-type", "TYPES", takeProblems#[ParseCommand],
+  "The types of a line that has no -t, such as f16 f32">;
+defm dim : Value<"dim", "[NAME=]N", takeProblems,
+  "The values of an MLIR file's dynamic sizes, such as 128 or m=1,128">;
 
 // Targets and devices.
-defvar takeCounts = [DbSetCommand, DbExportCommand, MetricsCommand,
+defvar takeCounts = [ReportCommand, CompareCommand, DbSetCommand, DbExportCommand, MetricsCommand,
                      CompileCommand, VerifyCommand, DbListCommand, DbLookupCommand];
 defvar runKernels = [TuneCommand, BenchCommand];
 defm target : Value<"target", "TARGET", takeCounts#runKernels#[SweepCommand],
@@ -66,7 +82,7 @@ defm num_cu : Value<"num-cu", "N", takeCounts,
   "The target's number of compute units">;
 defm num_xcd : Value<"num-xcd", "N", takeCounts,
   "The target's number of XCDs">;
-defm device : Value<"device", "DEVICE", runKernels#[DeviceCommand, SweepCommand],
+defm device : Value<"device", "DEVICE", runKernels#[CompareCommand, DeviceCommand, SweepCommand],
   "auto (the default), host or hip[:N]">;
 defm sysfs : Value<"sysfs", "ROOT", [DeviceCommand],
   "Describe the GPUs in this /sys, or a copy of it, with no runtime">;
@@ -79,12 +95,12 @@ defm threads : Value<"threads", "N", runKernels,
 
 // Databases.
 defm db : Value<"db", "FILE",
-  [SweepCommand,
+  [ReportCommand, CompareCommand, SweepCommand,
    TuneCommand, BenchCommand, CompileCommand, VerifyCommand, DbListCommand, DbLookupCommand,
    DbSetCommand, DbImportCommand, DbExportCommand, DbCheckCommand],
   "The database; by default $WAVETUNE_DB, then wavetune.db">;
-defm arch_json : Value<"arch-json", "PATH", [DeviceCommand, BenchCommand],
-  "The directory of peaks that device --measure writes; bench also takes a file">;
+defm arch_json : Value<"arch-json", "PATH", [ReportCommand, DeviceCommand, BenchCommand],
+  "The directory of peaks that device --measure writes; bench and report also take a file">;
 def strict : Switch<"strict", [BenchCommand, CompileCommand, VerifyCommand, DbLookupCommand],
   "Fail on a match that is worse than 'compatible'">;
 defm family : Value<"family", "NAME", [DbListCommand, DbLookupCommand],
@@ -92,7 +108,7 @@ defm family : Value<"family", "NAME", [DbListCommand, DbLookupCommand],
 def all : Switch<"all", [DbListCommand],
   "List every trial, and not only the best of each problem">;
 defm format : Value<"format", "FORMAT", [DbExportCommand],
-  "The format to write: jsonl (the default), header or attributes">;
+  "The format to write: jsonl (the default), rocmlir, rocmlir-triton, header or attributes">;
 def kernels : Switch<"kernels", [DbListCommand, DbExportCommand],
   "Keep only the entries of kernels, and no GEMM">;
 defm kernel : Value<"kernel", "NAME",
@@ -113,6 +129,21 @@ def retune : Switch<"retune", [TuneCommand],
 def dry_run : Switch<"dry-run", [SweepCommand],
   "Compile and list the distinct outcomes; this needs no GPU">;
 
+// Comparing.
+def skip_bad_rows : Switch<"skip-bad-rows",
+  takeProblems#[ParseCommand, DbImportCommand, ReportCommand, CompareCommand],
+  "Leave out a row that cannot be read, and go on">;
+defm baseline : Value<"baseline", "FILE", [ReportCommand, CompareCommand],
+  "A library's log, rocMLIR's TSV or CSV, or another database">;
+defm baseline_target : Value<"baseline-target", "TARGET", [CompareCommand],
+  "The device of a baseline that does not name it">;
+def run : Switch<"run", [CompareCommand],
+  "Take the baseline by running hipblaslt-bench">;
+def fail_on_regression : Switch<"fail-on-regression", [CompareCommand],
+  "Fail if a like-for-like row is slower beyond noise, or there is no such row">;
+defm tolerance : Value<"tolerance", "PERCENT", [CompareCommand],
+  "How much more than noise a time may grow; 0 by default">;
+
 // Compiling.
 defm params : Value<"params", "PARAMS", [CompileCommand, VerifyCommand],
   "Use these parameters, and not the database's">;
@@ -125,7 +156,36 @@ defm sample : Value<"sample", "N", [VerifyCommand],
 defm seed : Value<"seed", "N", [VerifyCommand],
   "The seed of random choices; 0 by default">;
 
-def output : ShortValue<"o", "PATH", [BenchCommand, CompileCommand,
+def output : ShortValue<"o", "PATH", [ReportCommand, CompareCommand, TuneCommand, BenchCommand, CompileCommand,
                                       DbExportCommand],
   "Write to this file">,
   HelpTextForVariants<[CompileCommand], "Write into this directory">;
+
+// As in rocMLIR's tuningRunner.py and perfRunner.py.
+defm operation : Value<"operation", "gemm", runKernels,
+  "Only GEMMs are tuned; also --op">;
+defm op : ValueAlias<"op", runKernels, operation>;
+defm configs_file : ValueAlias<"configs_file", takeProblems, config_file>;
+defm configs_file_dash : ValueAlias<"configs-file", takeProblems, config_file>;
+defm output_long : ValueAlias<"output", runKernels, output>;
+def tuning_db : ShortValue<"t", "FILE", [BenchCommand],
+  "Take the parameters from this file of 'tune -o', and not from --db">;
+defm tuning_db_long : ValueAlias<"tuning_db", [BenchCommand], tuning_db>;
+defm tuning_db_dash : ValueAlias<"tuning-db", [BenchCommand], tuning_db>;
+def abort_on_error : Switch<"abort-on-error", [TuneCommand],
+  "Stop at the first problem that fails">;
+def quiet : Switch<"quiet", [TuneCommand], "Show no progress">;
+def : ShortAlias<"q", [TuneCommand], quiet>;
+// These ask for what is always done, or have no effect.
+let Flags = [HelpHidden] in {
+  def batch_mlir : Flag<["--"], "batch_mlir">, Visibility<[BenchCommand]>;
+  def : Flag<["--"], "batch-mlir">, Visibility<[BenchCommand]>;
+  def : Flag<["--"], "tflops">, Visibility<[TuneCommand]>;
+  def : Flag<["--"], "compact-print">, Visibility<[TuneCommand]>;
+  def : Flag<["--"], "verify-perf-configs">, Visibility<[TuneCommand]>;
+  defm verify_mode : Value<"verify-mode", "MODE", [TuneCommand],
+    "none, cpu or gpu; every result is checked">;
+  defm mlir_build_dir : Value<"mlir-build-dir", "DIR", runKernels,
+    "Has no effect">;
+}
+def : ShortAlias<"b", [BenchCommand], batch_mlir>;

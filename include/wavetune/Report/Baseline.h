@@ -45,8 +45,9 @@ struct Baseline {
 
 /// Tells by its content whether `path` is a vendor library's log, rocMLIR's
 /// tuning TSV, the CSV of `perfRunner.py` or of `bench`, or a database. With
-/// `skipBadRows`, a bad row is left out and is no error.
-Expected<Baseline> readBaseline(StringRef path, bool skipBadRows = false);
+/// `skipBadRows`, a bad row is left out and is no error. `type` is the input
+/// type of a log's results that state none.
+Expected<Baseline> readBaseline(StringRef path, bool skipBadRows = false, std::optional<ElementType> type = {});
 
 } // namespace wavetune
 

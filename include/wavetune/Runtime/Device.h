@@ -5,6 +5,7 @@
 #ifndef WAVETUNE_RUNTIME_DEVICE_H
 #define WAVETUNE_RUNTIME_DEVICE_H
 
+#include "wavetune/Target/DeviceName.h"
 #include "wavetune/Target/Launch.h"
 #include "wavetune/Target/Target.h"
 
@@ -27,7 +28,7 @@ struct DeviceInfo {
   /// The `Identity` of every GPU that the runtime lists, in its order.
   llvm::json::Array gpus = {};
 
-  bool isStandIn() const { return StringRef(runtime).contains("stand-in"); }
+  bool isStandIn() const { return namesStandIn(runtime); }
 };
 
 /// Device memory, which only the device's own members may read and write.

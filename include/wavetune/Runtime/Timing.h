@@ -14,6 +14,10 @@
 
 namespace wavetune {
 
+/// A GPU goes through this much data before it meets any again: twice the
+/// 256 MB that an MI300X caches.
+constexpr int64_t rotationBytes = int64_t(512) << 20;
+
 struct Timing {
   /// The median time of one run.
   double microseconds = 0;

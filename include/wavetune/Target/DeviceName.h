@@ -44,6 +44,11 @@ struct ProductName {
 /// Takes the first source, in the order of `NameSource`, that tells.
 ProductName nameDevice(const NameClues &clues);
 
+/// Whether a runtime's description says that its times are scripted.
+inline bool namesStandIn(StringRef runtime) {
+  return runtime.contains("stand-in");
+}
+
 } // namespace wavetune
 
 #endif // WAVETUNE_TARGET_DEVICENAME_H

@@ -1,0 +1,119 @@
+// The CSV that rocMLIR's `perfRunner.py` and our `bench` write, as a baseline.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "BaselineCsv.h"
+
+#include "wavetune/Formats/Csv.h"
+#include "wavetune/Formats/GemmConfig.h"
+#include "wavetune/Formats/Lines.h"
+#include "wavetune/Target/DeviceName.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <cmath>
+
+using namespace wavetune;
+
+/// A report that sets rocMLIR beside a library renames the column.
+constexpr StringRef throughput = "TFlops|Tuned MLIR TFlops|MLIR TFlops";
+
+bool wavetune::looksLikePerfCsv(StringRef start) {
+  while (!start.empty()) {
+    StringRef line = start.take_front(start.find_first_of("\r\n"));
+    if (line.contains_insensitive("Chip") &&
+        line.contains_insensitive("TFlops") &&
+        line.contains_insensitive("Type"))
+      return true;
+    start = start.substr(line.size() + 1);
+  }
+  return false;
+}
+
+static Expected<GemmProblem> problemOf(const CsvRow &row) {
+  std::string key;
+  for (auto [column, flag] :
+       {std::pair("DataType", "t"), std::pair("OutDataType", "out_datatype"),
+        std::pair("TransA", "transA"), std::pair("TransB", "transB"),
+        std::pair("accumulate", "accumulate")}) {
+    if (!row.has(column))
+      continue;
+    WT_TRY(StringRef text, row.text(column));
+    if (text.empty() || text.find_first_of(" \t\n#") != StringRef::npos)
+      return makeError("'{0}' must be one word, not {1}", column, quote(text));
+    key += llvm::formatv("-{0} {1} ", flag, text);
+  }
+  for (StringRef column : {"G", "M", "N", "K"}) {
+    WT_TRY(std::optional<int64_t> size, row.count(column));
+    if (!size)
+      return makeError("'{0}' has no value", column);
+    key += llvm::formatv("-{0} {1} ", column.lower(), *size);
+  }
+  return parseProblemKey(key);
+}
+
+static Expected<std::optional<Target>> targetOf(const CsvRow &row) {
+  WT_TRY(StringRef text, row.text("target|Chip"));
+  // `Chip` names a host's CPU but not its ISA, which is too little to go by.
+  if (text.empty() || (!row.has("target") && !text.contains_insensitive("gfx")))
+    return std::nullopt;
+  WT_TRY(Target target, Target::parse(text));
+  WT_TRY(std::optional<int64_t> numCu, row.count("numCU"));
+  WT_TRY(std::optional<int64_t> numXcd, row.count("numChiplets"));
+  return target.withCounts(numCu, numXcd);
+}
+
+/// Adds what the columns that only some writers have say.
+static Error addDetails(const CsvRow &row, Figure &figure) {
+  WT_TRY(figure.spread, row.number("spread"));
+  if (figure.spread && (!std::isfinite(*figure.spread) || *figure.spread < 0))
+    return makeError("'spread' must be zero or more, not {0}", *figure.spread);
+  WT_TRY(StringRef runtime, row.text("runtime"));
+  figure.standIn = namesStandIn(runtime);
+  figure.origin = row.has("runtime") ? "wavetune bench" : "perfRunner.py";
+  WT_TRY(StringRef scaled, row.text("ScaledGemm"));
+  if (scaled == "1" || scaled.equals_insensitive("true"))
+    figure.extras.emplace_back("a scale");
+  WT_TRY(StringRef transposed, row.text("TransO"));
+  if (transposed == "1" || transposed.equals_insensitive("true"))
+    figure.extras.emplace_back("a transposed result");
+  return Error::success();
+}
+
+static Error addRow(const CsvRow &row, StringRef path, Baseline &baseline) {
+  WT_TRY(std::optional<double> tflops, row.number(throughput));
+  Expected<GemmProblem> problem = problemOf(row);
+  if (!problem)
+    return problem.takeError();
+  if (!tflops || !std::isnormal(*tflops) || *tflops < 0) {
+    baseline.leftOut.push_back(
+        llvm::formatv("{0}: '{1}' has no time", path, problem->key()));
+    return Error::success();
+  }
+  Figure figure;
+  figure.problem = *problem;
+  figure.microseconds = problem->flops() / *tflops / 1e6;
+  figure.source = path;
+  WT_TRY(figure.target, targetOf(row));
+  WT_CHECK(addDetails(row, figure));
+  baseline.figures.push_back(std::move(figure));
+  return Error::success();
+}
+
+Expected<Baseline> wavetune::readPerfCsv(StringRef path, bool skipBadRows) {
+  Baseline baseline;
+  size_t count = 0;
+  auto visit = [&](const CsvRow &row) -> Error {
+    ++count;
+    Error error = addRow(row, path, baseline);
+    if (!skipBadRows || !error)
+      return error;
+    baseline.leftOut.push_back(llvm::formatv("{0}: row {1}: {2}", path, count,
+                                             toString(std::move(error))));
+    return Error::success();
+  };
+  WT_CHECK(forEachCsvRow(
+      path, {"DataType", "TransA", "TransB", "G", "M", "N", "K", throughput},
+      visit));
+  return baseline;
+}

@@ -1,0 +1,160 @@
+// `wavetune compare`: our stored times against a library's or an earlier run's.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Commands.h"
+#include "CompareOutput.h"
+#include "CompareRun.h"
+#include "Inputs.h"
+#include "TuningFile.h"
+
+#include "llvm/Support/FileSystem.h"
+
+#include <cmath>
+#include <set>
+
+using namespace wavetune;
+
+static Error checkUsage(const Arguments &args) {
+  if (args.values(OPT_baseline).size() + args.has(OPT_run) != 1)
+    return usageError("give one --baseline FILE, or --run to call "
+                      "hipblaslt-bench");
+  if (args.has(OPT_tolerance) && !args.has(OPT_fail_on_regression))
+    return usageError("--tolerance needs --fail-on-regression");
+  if (args.has(OPT_device) && !args.has(OPT_run))
+    return usageError(
+        "--device needs --run; choose stored times with --target");
+  WT_CHECK(checkOneStandardOutput(args));
+  if (llvm::sys::fs::equivalent(args.value(OPT_output),
+                                args.value(OPT_baseline)))
+    return usageError("-o would overwrite the baseline; name another file");
+  return checkOutputFile(args);
+}
+
+static Expected<double> readTolerance(const Arguments &args) {
+  StringRef text = args.value(OPT_tolerance, "0");
+  double percent = 0;
+  if (text.rtrim('%').getAsDouble(percent) || !std::isfinite(percent) ||
+      percent < 0)
+    return usageError("--tolerance takes a percentage such as 5, not '{0}'",
+                      text);
+  return percent / 100;
+}
+
+static Expected<ComparisonScope> readScope(const Arguments &args) {
+  ComparisonScope scope;
+  if (args.has(OPT_target) || args.has(OPT_num_cu) || args.has(OPT_num_xcd)) {
+    WT_TRY(scope.target, readTarget(args));
+  }
+  if (args.has(OPT_config_file) || args.has(OPT_config)) {
+    WT_TRY(scope.problems, readProblems(args));
+  }
+  return scope;
+}
+
+static Expected<Baseline> loadBaseline(const Arguments &args) {
+  std::optional<ElementType> type;
+  if (StringRef name = args.value(OPT_data_type);
+      !name.empty() && !name.contains(',')) {
+    WT_TRY(type, asUsageError(parseElementType(name)));
+  }
+  StringRef path = args.value(OPT_baseline);
+  WT_TRY(Baseline baseline,
+         readBaseline(path, args.has(OPT_skip_bad_rows), type));
+  constexpr size_t shown = 20;
+  for (const std::string &reason : ArrayRef(baseline.leftOut).take_front(shown))
+    reportWarning("left out " + reason);
+  if (baseline.leftOut.size() > shown)
+    reportWarning(
+        llvm::formatv("left out {0} more", baseline.leftOut.size() - shown));
+  if (baseline.figures.empty())
+    return makeError("the baseline '{0}' holds no time of a GEMM; give the "
+                     "output of a benchmark or of a tuning run",
+                     path);
+  return baseline;
+}
+
+/// With no problem named, it takes all that are tuned for a GPU.
+static Expected<Baseline> measureBaseline(const Arguments &args,
+                                          const Database &database,
+                                          ComparisonScope &scope,
+                                          Failures &failures) {
+  WT_TRY(std::vector<Trial> entries, database.allEntries());
+  llvm::erase_if(entries, [&](const Trial &entry) {
+    return entry.family != Family::Wavetune || !entry.microseconds ||
+           entry.target.isHost() ||
+           (scope.target &&
+            relate(*scope.target, entry.target) > Relation::Compatible);
+  });
+  std::set<GemmProblem> tuned;
+  Fp8Kind fp8 = scope.target ? scope.target->fp8() : Fp8Kind::None;
+  for (const Trial &entry : entries) {
+    tuned.insert(entry.problem);
+    if (fp8 == Fp8Kind::None)
+      fp8 = entry.target.fp8();
+  }
+  if (scope.problems.empty())
+    scope.problems.assign(tuned.begin(), tuned.end());
+  if (scope.problems.empty())
+    return makeError("the database has no time from a GPU; run 'wavetune "
+                     "tune' first, or name problems with -c");
+  return runHipblasltBench(args, scope.problems, fp8, failures);
+}
+
+static Error applyBaselineTarget(const Arguments &args, Baseline &baseline) {
+  if (!args.has(OPT_baseline_target))
+    return Error::success();
+  WT_TRY(Target stated,
+         asUsageError(Target::parse(args.value(OPT_baseline_target))));
+  for (Figure &figure : baseline.figures) {
+    if (figure.target && relate(*figure.target, stated) > Relation::Compatible)
+      return makeError("{0} says that it ran on {1}, which --baseline-target "
+                       "contradicts",
+                       figure.source, figure.describeDevice());
+    if (!figure.target)
+      figure.target = stated;
+    else if (!figure.target->numCu() && stated.numCu()) {
+      WT_TRY(figure.target,
+             figure.target->withCounts(stated.numCu(), stated.numXcd()));
+    }
+  }
+  return Error::success();
+}
+
+static Error checkRegressions(ArrayRef<Comparison> rows, double tolerance) {
+  size_t compared = 0, slower = 0;
+  for (const Comparison &row : rows) {
+    compared += row.isLikeForLike();
+    slower += row.isLikeForLike() && row.isSlower(tolerance);
+  }
+  if (compared == 0)
+    return makeError("no row is like for like, so a regression cannot be ruled "
+                     "out; time the same problems on the same device");
+  if (compared < rows.size())
+    reportWarning(llvm::formatv("{0} of {1} rows could not be checked for a "
+                                "regression",
+                                rows.size() - compared, rows.size()));
+  if (slower == 0)
+    return Error::success();
+  return makeError("regression: {0} of {1} slower than the baseline by more "
+                   "than noise and tolerance",
+                   slower, compared);
+}
+
+Error wavetune::runCompare(const Arguments &args) {
+  WT_CHECK(checkUsage(args));
+  WT_TRY(double tolerance, readTolerance(args));
+  WT_TRY(ComparisonScope scope, readScope(args));
+  WT_TRY(Database database, Database::openForLookups(args.value(OPT_db)));
+  Failures failures;
+  WT_TRY(Baseline baseline,
+         args.has(OPT_run) ? measureBaseline(args, database, scope, failures)
+                           : loadBaseline(args));
+  WT_CHECK(applyBaselineTarget(args, baseline));
+  WT_TRY(std::vector<Comparison> rows, compare(database, baseline, scope));
+  WT_CHECK(showComparisons(args, rows));
+  WT_CHECK(failures.summarize(scope.problems.size()));
+  if (args.has(OPT_fail_on_regression))
+    return checkRegressions(rows, tolerance);
+  return Error::success();
+}

@@ -1,0 +1,144 @@
+// Takes a baseline by running `hipblaslt-bench`.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "CompareRun.h"
+
+#include "wavetune/Formats/BlasCall.h"
+#include "wavetune/Runtime/Timing.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+
+using namespace wavetune;
+using Words = std::vector<std::string>;
+
+constexpr StringRef toolName = "hipblaslt-bench";
+constexpr unsigned secondsPerProblem = 600;
+
+static Expected<std::string> findTool() {
+  std::string rocm =
+      llvm::sys::Process::GetEnv("ROCM_PATH").value_or("/opt/rocm") + "/bin";
+  llvm::ErrorOr<std::string> path = llvm::sys::findProgramByName(toolName);
+  if (!path)
+    path = llvm::sys::findProgramByName(toolName, {rocm});
+  if (path)
+    return *path;
+  return makeError("--run needs {0}, which is neither on PATH nor in '{1}'; "
+                   "install hipBLASLt's clients, or give its log to --baseline",
+                   toolName, rocm);
+}
+
+static Expected<unsigned> readOrdinal(const Arguments &args) {
+  StringRef device = args.value(OPT_device, "hip"), rest = device;
+  unsigned ordinal = 0;
+  if (device == "auto" || device == "hip" ||
+      (rest.consume_front("hip:") && !rest.getAsInteger(10, ordinal)))
+    return ordinal;
+  return usageError("--run needs --device hip or hip:N, not '{0}'", device);
+}
+
+/// The tool makes no more copies of the buffers than it has iterations, so a
+/// small problem needs many to leave the caches.
+static int64_t iterationsFor(const GemmProblem &problem) {
+  int64_t bytes = problem.aBytes() + problem.bBytes() + problem.cBytes();
+  return std::clamp<int64_t>(llvm::divideCeilSigned(rotationBytes, bytes), 50,
+                             100000);
+}
+
+static Words commandFor(StringRef tool, unsigned ordinal,
+                        const GemmProblem &problem, Fp8Kind fp8) {
+  BlasCall call = toBlasCall(problem, fp8);
+  std::string iterations = llvm::itostr(iterationsFor(problem));
+  std::pair<const char *, std::string> flags[] = {
+      {"-m", llvm::itostr(call.m)},
+      {"-n", llvm::itostr(call.n)},
+      {"-k", llvm::itostr(call.k)},
+      {"--batch_count", llvm::itostr(call.batch)},
+      {"--transA", call.transA ? "T" : "N"},
+      {"--transB", call.transB ? "T" : "N"},
+      {"--a_type", call.aType},
+      {"--b_type", call.bType},
+      {"--c_type", call.dType},
+      {"--d_type", call.dType},
+      {"--compute_type", call.computeType},
+      {"--alpha", "1"},
+      {"--beta", problem.accumulate ? "1" : "0"},
+      {"--rotating", llvm::itostr(rotationBytes >> 20)},
+      {"--cold_iters", iterations},
+      {"--iters", iterations},
+      {"--device", llvm::utostr(ordinal)}};
+  Words words = {tool.str()};
+  for (const auto &[flag, value] : flags)
+    llvm::append_values(words, flag, value);
+  words.emplace_back("--use_gpu_timer");
+  return words;
+}
+
+/// Why `command` gave nothing, with the end of what it wrote to `log`.
+static Error explain(const Words &command, StringRef what, StringRef log) {
+  auto printed = llvm::MemoryBuffer::getFile(log);
+  return makeError(
+      "{0} {1}\n  {2}\n{3}", toolName, what, llvm::join(command, " "),
+      printed ? (*printed)->getBuffer().trim().take_back(1000) : "");
+}
+
+static Expected<std::vector<Figure>> runOnce(const Words &command,
+                                             const GemmProblem &problem) {
+  llvm::SmallString<128> log;
+  if (std::error_code code =
+          llvm::sys::fs::createTemporaryFile(toolName, "log", log))
+    return makeError("cannot make a temporary file: {0}; set TMPDIR",
+                     code.message());
+  llvm::FileRemover remover(log);
+  SmallVector<StringRef> words(command.begin(), command.end());
+  std::string trouble;
+  if (int code = llvm::sys::ExecuteAndWait(words[0], words, std::nullopt,
+                                           {"", log.str(), log.str()},
+                                           secondsPerProblem, 0, &trouble))
+    return explain(command,
+                   trouble.empty() ? "exited with " + llvm::itostr(code)
+                                   : "failed: " + trouble,
+                   log);
+  Expected<Baseline> result = readBaseline(log);
+  if (!result)
+    return explain(
+        command, "gave no result (" + toString(result.takeError()) + ")", log);
+  llvm::erase_if(result->figures, [&](const Figure &figure) {
+    return figure.problem != problem;
+  });
+  if (result->figures.empty())
+    return explain(command, "gave no time for this problem", log);
+  return std::move(result->figures);
+}
+
+Expected<Baseline> wavetune::runHipblasltBench(const Arguments &args,
+                                               ArrayRef<GemmProblem> problems,
+                                               Fp8Kind fp8,
+                                               Failures &failures) {
+  WT_TRY(unsigned ordinal, readOrdinal(args));
+  WT_TRY(std::string tool, findTool());
+  Baseline baseline;
+  for (auto [index, problem] : llvm::enumerate(problems)) {
+    llvm::errs() << llvm::formatv("[{0}/{1}] {2}: {3}\n", index + 1,
+                                  problems.size(), toolName, problem.key());
+    Expected<std::vector<Figure>> figures =
+        runOnce(commandFor(tool, ordinal, problem, fp8), problem);
+    if (!figures) {
+      failures.add(problem.key(), figures.takeError());
+      continue;
+    }
+    for (Figure &figure : *figures) {
+      figure.source = tool;
+      // Older releases rotate, but print no column that says so.
+      if (figure.caches == Caches::Unknown)
+        figure.caches = Caches::Cold;
+      baseline.figures.push_back(std::move(figure));
+    }
+  }
+  return baseline;
+}
