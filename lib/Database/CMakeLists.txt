@@ -1,16 +1,21 @@
 add_wavetune_library(Database
   Database.cpp
+  Import.cpp
   JsonLines.cpp
   KernelEntry.cpp
   KernelExport.cpp
   KernelLookup.cpp
   KernelNames.cpp
   Lookup.cpp
+  OtherEntries.cpp
   Schema.cpp
   ShapeIndex.cpp
   Sqlite.cpp
+  SweepPoint.cpp
+  Staging.cpp
   Tables.cpp
   Trial.cpp
+  TuningExport.cpp
 
   USES Formats
   LINK SQLite::SQLite3

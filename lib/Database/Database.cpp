@@ -5,7 +5,9 @@
 #include "Schema.h"
 #include "ShapeIndex.h"
 #include "Tables.h"
+#include "wavetune/Database/Import.h"
 #include "wavetune/Database/JsonLines.h"
+#include "wavetune/Formats/RocMlirTsv.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
@@ -92,24 +94,35 @@ Expected<Database> Database::inMemory() {
   return Database(std::move(impl));
 }
 
-static Expected<Database> loadJsonLines(StringRef path) {
-  WT_TRY(Records records, readJsonLines(path));
+static Expected<Database> loadText(StringRef path) {
+  WT_TRY(Import import, Import::create());
+  WT_CHECK(import.read(path));
   WT_TRY(Database database, Database::inMemory());
-  WT_CHECK(database.add(records.trials, records.kernels));
+  WT_CHECK(database.add(import));
   return database;
 }
 
-static bool hasJsonLinesName(StringRef path) {
-  return path.ends_with_insensitive(".jsonl");
+static constexpr StringRef jsonLines = "JSON Lines",
+                           tuningTsv = "a rocMLIR TSV";
+
+/// The text format that the file is named for; empty if none.
+static StringRef formatByName(StringRef path) {
+  if (hasJsonLinesName(path))
+    return jsonLines;
+  return path.ends_with_insensitive(".tsv") ? tuningTsv : StringRef();
 }
 
-/// Whether the file is named, or starts, like JSON Lines.
-static bool isJsonLines(StringRef path) {
-  if (hasJsonLinesName(path))
-    return true;
-  auto start = llvm::MemoryBuffer::getFileSlice(path, 4096, 0);
-  return start &&
-         (*start)->getBuffer().ltrim("\xEF\xBB\xBF \t\r\n").starts_with("{");
+/// The text format that the file starts like, or is named for; empty if none.
+static StringRef textFormatOf(StringRef path) {
+  uint64_t size = 0;
+  if (fs::file_size(path, size))
+    return formatByName(path);
+  auto start = llvm::MemoryBuffer::getFileSlice(
+      path, std::min<uint64_t>(size, 1 << 16), 0);
+  StringRef text = start ? (*start)->getBuffer() : "";
+  if (text.ltrim("\xEF\xBB\xBF \t\r\n").starts_with("{"))
+    return jsonLines;
+  return looksLikeTuningTsv(text) ? tuningTsv : formatByName(path);
 }
 
 static Error checkNotDirectory(StringRef path) {
@@ -126,15 +139,15 @@ Expected<Database> Database::openForReading(StringRef path) {
                      "'wavetune tune' or 'wavetune db import'",
                      path);
   if (fs::is_other(status))
-    return loadJsonLines(path);
+    return loadText(path);
 
   // SQLite looks first: closing a file drops the process's other locks on it.
   WT_TRY(auto impl, Impl::open(path, SQLITE_OPEN_READONLY));
   Expected<bool> exists =
       impl->query([&](Tables) { return hasSchema(*impl->connection); });
-  if (!exists && isJsonLines(path)) {
+  if (!exists && !textFormatOf(path).empty()) {
     consumeError(exists.takeError());
-    return loadJsonLines(path);
+    return loadText(path);
   }
   if (!exists)
     return exists.takeError();
@@ -145,16 +158,16 @@ Expected<Database> Database::openForReading(StringRef path) {
   return Database(std::move(impl));
 }
 
-static Error cannotWriteJsonLines(StringRef path) {
-  return makeError("'{0}' is JSON Lines, which serves only for reading; name "
+static Error cannotWriteText(StringRef path, StringRef format) {
+  return makeError("'{0}' is {1}, which serves only for reading; name "
                    "an SQLite file, and fill it with 'wavetune db import'",
-                   path);
+                   path, format);
 }
 
 Expected<Database> Database::openForWriting(StringRef path) {
   WT_CHECK(checkNotDirectory(path));
-  if (hasJsonLinesName(path))
-    return cannotWriteJsonLines(path);
+  if (StringRef format = formatByName(path); !format.empty())
+    return cannotWriteText(path, format);
   fs::file_status status;
   if (path.empty() || (!fs::status(path, status) && fs::is_other(status)))
     return makeError("the database '{0}' must be a regular file", path);
@@ -164,15 +177,17 @@ Expected<Database> Database::openForWriting(StringRef path) {
   Connection &connection = *impl->connection;
   Expected<bool> exists =
       impl->query([&](Tables) { return hasSchema(connection); });
-  if (!exists && isJsonLines(path)) {
+  if (!exists && !textFormatOf(path).empty()) {
     consumeError(exists.takeError());
-    return cannotWriteJsonLines(path);
+    return cannotWriteText(path, textFormatOf(path));
   }
   if (!exists)
     return exists.takeError();
   WT_CHECK(*exists ? checkWritable(connection) : createSchema(connection));
-  // Changes wait in memory, so readers are shut out only while they commit.
-  WT_CHECK(connection.run("PRAGMA cache_spill = 0"));
+  // Up to 64 MiB of changes wait in memory, so that readers are shut out only
+  // while they commit. SQLite reads the number as a switch too.
+  WT_CHECK(connection.runScript(
+      "PRAGMA cache_spill = 16384; PRAGMA cache_spill = ON"));
   return Database(std::move(impl));
 }
 
@@ -207,6 +222,22 @@ Error Database::add(ArrayRef<Trial> trials, ArrayRef<KernelEntry> kernels) {
     WT_CHECK(Tables(connection).insert(storable));
     return Tables(connection).insert(kernels);
   });
+}
+
+Error Database::add(Import &import,
+                    llvm::function_ref<void(const Trial &)> observe) {
+  std::scoped_lock lock(impl->mutex);
+  return impl->connection->transaction("BEGIN IMMEDIATE", [&] {
+    return import.storeIn(*impl->connection, observe);
+  });
+}
+
+Expected<std::vector<OtherEntry>> Database::allOtherEntries() const {
+  return impl->query([](Tables tables) { return tables.allOtherEntries(); });
+}
+
+Expected<int64_t> Database::countOtherEntries() const {
+  return impl->query([](Tables tables) { return tables.countOtherEntries(); });
 }
 
 Expected<std::vector<KernelEntry>> Database::allKernelEntries() const {

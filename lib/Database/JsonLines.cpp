@@ -2,6 +2,7 @@
 
 #include "wavetune/Database/JsonLines.h"
 
+#include "Rows.h"
 #include "wavetune/Formats/GemmConfig.h"
 #include "wavetune/Formats/Lines.h"
 
@@ -77,6 +78,18 @@ std::string wavetune::toJsonLine(const KernelEntry &entry) {
     out.attribute("created", entry.created);
     out.attribute("compiler", StringRef(entry.compiler));
     out.attribute("runtime", StringRef(entry.runtime));
+    if (!entry.sweep.empty())
+      out.attribute("sweep", toString(entry.sweep));
+  });
+}
+
+std::string wavetune::toJsonLine(const OtherEntry &entry) {
+  return makeLine(entry.target, [&](json::OStream &out) {
+    out.attribute("test_vector", StringRef(entry.testVector));
+    out.attribute("params", StringRef(entry.params));
+    writeNumber(out, "tflops", entry.tflops);
+    out.attribute("created", entry.created);
+    out.attribute("compiler", StringRef(entry.compiler));
   });
 }
 
@@ -216,7 +229,7 @@ static Expected<Trial> readTrial(const json::Object &object) {
 
 static Expected<KernelEntry> readKernelEntry(const json::Object &object) {
   std::string targetName, kernel, value, origin = "imported";
-  std::string fingerprint, compiler, runtime;
+  std::string fingerprint, compiler, runtime, sweep;
   std::optional<int64_t> numCu, numXcd, maxThreads;
   std::optional<double> speedup;
   int64_t created = 0;
@@ -233,6 +246,7 @@ static Expected<KernelEntry> readKernelEntry(const json::Object &object) {
   reader.read("created", whole, created);
   reader.read("compiler", text, compiler);
   reader.read("runtime", text, runtime);
+  reader.read("sweep", text, sweep);
   WT_CHECK(reader.finish());
   for (StringRef name : {"target", "kernel", "waves_per_eu"})
     if (!object.getString(name))
@@ -249,6 +263,7 @@ static Expected<KernelEntry> readKernelEntry(const json::Object &object) {
   WT_TRY(entry.target, target.withCounts(numCu, numXcd));
   WT_TRY(entry.wavesPerEu, parseWavesPerEuText(value, target));
   WT_TRY(entry.origin, parseOrigin(origin));
+  WT_TRY(entry.sweep, parseSweepPoints(sweep));
   if (maxThreads)
     entry.maxThreads = int(std::clamp<int64_t>(*maxThreads, 0, INT32_MAX));
   WT_CHECK(verifyKernelEntry(entry));
@@ -265,19 +280,46 @@ Expected<KernelEntry> wavetune::parseKernelJsonLine(StringRef line) {
   return readKernelEntry(object);
 }
 
+static Expected<OtherEntry> readOtherEntry(const json::Object &object) {
+  WT_TRY(Target target, Target::parse(object.getString("target").value_or("")));
+  OtherEntry entry{.target = target};
+  std::string targetName;
+  std::optional<int64_t> numCu, numXcd;
+  FieldReader reader(object);
+  reader.read("target", text, targetName);
+  reader.read("num_cu", whole, numCu);
+  reader.read("num_xcd", whole, numXcd);
+  reader.read("test_vector", text, entry.testVector);
+  reader.read("params", text, entry.params);
+  reader.read("tflops", "a number", entry.tflops);
+  reader.read("created", whole, entry.created);
+  reader.read("compiler", text, entry.compiler);
+  WT_CHECK(reader.finish());
+  WT_TRY(entry.target, target.withCounts(numCu, numXcd));
+  WT_CHECK(verifyOtherEntry(entry));
+  return entry;
+}
+
+Expected<Record> wavetune::parseRecord(StringRef line) {
+  WT_TRY(json::Object object, parseObject(line.trim()));
+  if (object.get("kernel") || object.get("waves_per_eu"))
+    return readKernelEntry(object);
+  if (object.get("test_vector"))
+    return readOtherEntry(object);
+  return readTrial(object);
+}
+
 Expected<Records> wavetune::readJsonLines(StringRef path) {
   Records records;
+  auto keep = llvm::makeVisitor(
+      [&](const Trial &trial) { records.trials.push_back(trial); },
+      [&](const KernelEntry &entry) { records.kernels.push_back(entry); },
+      [&](const OtherEntry &entry) { records.others.push_back(entry); });
   WT_CHECK(forEachLine(path, [&](StringRef line) -> Error {
     if (line.trim().empty())
       return Error::success();
-    WT_TRY(json::Object object, parseObject(line.trim()));
-    if (object.get("kernel") || object.get("waves_per_eu")) {
-      WT_TRY(KernelEntry entry, readKernelEntry(object));
-      records.kernels.push_back(std::move(entry));
-    } else {
-      WT_TRY(Trial trial, readTrial(object));
-      records.trials.push_back(std::move(trial));
-    }
+    WT_TRY(Record record, parseRecord(line));
+    std::visit(keep, record);
     return Error::success();
   }));
   return records;

@@ -38,6 +38,7 @@ Error wavetune::verifyKernelEntry(const KernelEntry &entry) {
   WT_CHECK(verifyText("fingerprint", entry.fingerprint));
   WT_CHECK(verifyText("compiler", entry.compiler));
   WT_CHECK(verifyText("runtime", entry.runtime));
+  WT_CHECK(verifyText("sweep", toString(entry.sweep)));
   WT_CHECK(verifyKernelPattern(entry.kernel));
   WT_CHECK(
       parseWavesPerEuText(wavesPerEuText(entry), entry.target).takeError());
@@ -60,7 +61,7 @@ void wavetune::sortKernelEntries(std::vector<KernelEntry> &entries) {
     return std::pair(orderOf(e.target),
                      std::tie(e.kernel, e.created, e.wavesPerEu, e.maxThreads,
                               e.fingerprint, e.speedup, e.origin, e.compiler,
-                              e.runtime));
+                              e.runtime, e.sweep));
   };
   llvm::sort(entries, [&](const KernelEntry &a, const KernelEntry &b) {
     return order(a) < order(b);

@@ -12,6 +12,15 @@ namespace wavetune {
 /// Fails unless `text`, the field `name`, is UTF-8 and short enough to store.
 Error verifyText(StringRef name, StringRef text);
 
+/// Limits that keep every figure derived from a time finite.
+constexpr double shortestTime = 1e-6, longestTime = 1e15;
+inline bool isStorableTime(double microseconds) {
+  return microseconds >= shortestTime && microseconds <= longestTime;
+}
+
+struct OtherEntry;
+Error verifyOtherEntry(const OtherEntry &entry);
+
 /// The order of targets in lists and exports.
 inline auto orderOf(const Target &target) {
   return std::tuple(target.cpuName(),

@@ -11,7 +11,7 @@ namespace fs = llvm::sys::fs;
 
 /// "WVTN" in ASCII.
 static constexpr int64_t applicationId = 0x5756544E;
-static constexpr int64_t schemaVersion = 1;
+static constexpr int64_t schemaVersion = 2;
 
 static constexpr llvm::StringLiteral tables = R"(
 CREATE TABLE targets (
@@ -53,6 +53,19 @@ CREATE VIRTUAL TABLE shapes USING rtree (
   key_id, kind0, kind1, g0, g1, m0, m1, n0, n1, k0, k1);
 )";
 
+/// What version 2 adds.
+static constexpr llvm::StringLiteral othersTable = R"(
+CREATE TABLE others (
+  problem TEXT NOT NULL,
+  target_id INTEGER NOT NULL REFERENCES targets,
+  params TEXT NOT NULL,
+  tflops REAL,
+  created INTEGER NOT NULL,
+  compiler TEXT NOT NULL,
+  digest INTEGER NOT NULL,
+  PRIMARY KEY (problem, target_id)) WITHOUT ROWID;
+)";
+
 static bool isEmptyFile(const Connection &connection) {
   StringRef path = sqlite3_db_filename(connection.handle(), "main");
   uint64_t size = 0;
@@ -72,7 +85,7 @@ Expected<bool> wavetune::hasSchema(Connection &connection) {
         "the database '{0}' is from a newer wavetune (its format "
         "is version {1}, and this one reads {2}); upgrade wavetune",
         connection.name(), version.value_or(0), schemaVersion);
-  if (version != schemaVersion)
+  if (version < 1)
     return connection.corrupt("its format has no valid version");
   return true;
 }
@@ -82,10 +95,23 @@ Error wavetune::createSchema(Connection &connection) {
     WT_TRY(bool exists, hasSchema(connection));
     if (exists)
       return Error::success();
-    return connection.runScript(llvm::formatv(
-        "PRAGMA application_id = {0}; PRAGMA user_version = {1}; {2}",
-        applicationId, schemaVersion, tables));
+    WT_CHECK(connection.runScript(llvm::formatv(
+        "PRAGMA application_id = {0}; {1}", applicationId, tables)));
+    return upgradeSchema(connection);
   });
+}
+
+Expected<bool> wavetune::hasCurrentSchema(Connection &connection) {
+  WT_TRY(auto version, connection.integer("PRAGMA user_version"));
+  return version == schemaVersion;
+}
+
+Error wavetune::upgradeSchema(Connection &connection) {
+  WT_TRY(bool isCurrent, hasCurrentSchema(connection));
+  if (isCurrent)
+    return Error::success();
+  return connection.runScript(llvm::formatv("PRAGMA user_version = {0}; {1}",
+                                            schemaVersion, othersTable));
 }
 
 Error wavetune::expectOk(Connection &connection, const char *sql) {

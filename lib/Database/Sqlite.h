@@ -19,6 +19,11 @@ namespace wavetune {
 
 using SqlValue = std::variant<std::nullptr_t, int64_t, double, StringRef>;
 
+template <typename Stored, typename T>
+SqlValue orNull(std::optional<T> value) {
+  return value ? SqlValue(Stored(*value)) : SqlValue(nullptr);
+}
+
 /// One row of a result. Its texts last until the next row.
 class SqlRow {
 public:

@@ -20,11 +20,6 @@ using namespace wavetune;
 #define SELECT_ENTRIES SELECT_TRIALS "AND digest = best "
 #define TARGET_IS "target = ? AND num_cu IS ? AND num_xcd IS ?"
 
-template <typename Stored, typename T>
-static SqlValue orNull(std::optional<T> value) {
-  return value ? SqlValue(Stored(*value)) : SqlValue(nullptr);
-}
-
 /// Tells a trial from the others of its key, and shows damage to its row.
 static int64_t digestOf(const Trial &trial) {
   return int64_t(llvm::xxh3_64bits(toJsonLine(trial)));
@@ -139,8 +134,11 @@ static Expected<int64_t> findOrInsert(Connection &connection, const char *find,
   return sqlite3_last_insert_rowid(connection.handle());
 }
 
-Expected<int64_t> Tables::makeKey(const Trial &trial) {
-  const Target &target = trial.target;
+Expected<int64_t> Tables::makeTarget(const Target &target) {
+  constexpr size_t maxRecent = 16;
+  for (const auto &[recent, id] : recentTargets)
+    if (recent == target)
+      return id;
   WT_TRY(
       int64_t targetId,
       findOrInsert(connection,
@@ -149,6 +147,14 @@ Expected<int64_t> Tables::makeKey(const Trial &trial) {
                    {StringRef(target.processorKey()), StringRef(target.str()),
                     orNull<int64_t>(target.numCu()),
                     orNull<int64_t>(target.numXcd())}));
+  if (recentTargets.size() == maxRecent)
+    recentTargets.clear();
+  recentTargets.emplace_back(target, targetId);
+  return targetId;
+}
+
+Expected<int64_t> Tables::makeKey(const Trial &trial) {
+  WT_TRY(int64_t targetId, makeTarget(trial.target));
   return findOrInsert(
       connection,
       "SELECT id FROM keys WHERE problem = ? AND family = ? AND target_id = ?",
@@ -170,18 +176,40 @@ Error Tables::chooseEntry(int64_t keyId) {
   return Error::success();
 }
 
+Error Tables::insertTrial(int64_t keyId, int64_t digest, const Trial &trial) {
+  return connection.run(
+      "INSERT OR IGNORE INTO trials VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)",
+      {keyId, digest, StringRef(trial.params), StringRef(trial.failure),
+       orNull<double>(trial.microseconds), orNull<double>(trial.spread),
+       int64_t(trial.winner), toString(trial.origin), toString(trial.caches),
+       trial.created, int64_t(trial.generator), StringRef(trial.compiler),
+       StringRef(trial.runtime)});
+}
+
+Expected<bool> Tables::insertIfNewKey(StringRef problem,
+                                      ArrayRef<Trial> trials) {
+  WT_TRY(int64_t targetId, makeTarget(trials.front().target));
+  const Trial *best = bestOf(trials);
+  int64_t bestDigest = best ? digestOf(*best) : 0;
+  WT_CHECK(connection.run("INSERT OR IGNORE INTO keys VALUES (NULL,?,?,?,?)",
+                          {problem, toString(trials.front().family), targetId,
+                           best ? SqlValue(bestDigest) : nullptr}));
+  if (sqlite3_changes(connection.handle()) == 0)
+    return false;
+  int64_t keyId = sqlite3_last_insert_rowid(connection.handle());
+  for (const Trial &trial : trials)
+    WT_CHECK(insertTrial(keyId, &trial == best ? bestDigest : digestOf(trial),
+                         trial));
+  if (isIndexed(best))
+    WT_CHECK(addShape(connection, keyId, *best));
+  return true;
+}
+
 Error Tables::insert(ArrayRef<Trial> trials) {
   llvm::SetVector<int64_t> keyIds;
   for (const Trial &trial : trials) {
     WT_TRY(int64_t keyId, makeKey(trial));
-    WT_CHECK(connection.run(
-        "INSERT OR IGNORE INTO trials VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)",
-        {keyId, digestOf(trial), StringRef(trial.params),
-         StringRef(trial.failure), orNull<double>(trial.microseconds),
-         orNull<double>(trial.spread), int64_t(trial.winner),
-         toString(trial.origin), toString(trial.caches), trial.created,
-         int64_t(trial.generator), StringRef(trial.compiler),
-         StringRef(trial.runtime)}));
+    WT_CHECK(insertTrial(keyId, digestOf(trial), trial));
     keyIds.insert(keyId);
   }
   for (int64_t keyId : keyIds)
@@ -232,6 +260,7 @@ Expected<bool> Tables::checkKey(int64_t keyId, std::optional<int64_t> best) {
 
 Error Tables::check() {
   WT_CHECK(allKernelEntries().takeError());
+  WT_CHECK(allOtherEntries().takeError());
   WT_CHECK(connection.run("PRAGMA foreign_key_check", {}, [&](SqlRow &row) {
     return connection.corrupt("a row of " + row.text(0) +
                               " refers to one that is gone");

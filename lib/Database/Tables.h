@@ -7,6 +7,7 @@
 
 #include "Sqlite.h"
 #include "wavetune/Database/KernelEntry.h"
+#include "wavetune/Database/OtherEntry.h"
 
 #include <vector>
 
@@ -19,6 +20,15 @@ public:
   /// Stores the trials that are new, and chooses their keys' entries again.
   Error insert(ArrayRef<Trial> trials);
   Error insert(ArrayRef<KernelEntry> entries);
+  /// A faster `insert` for trials of one key, whose problem is spelled
+  /// `problem`. Does nothing, and returns false, if the key is already there.
+  Expected<bool> insertIfNewKey(StringRef problem, ArrayRef<Trial> trials);
+  /// An entry that is already there stays if it is dated later, or unless
+  /// `replaces`.
+  Error insert(const OtherEntry &entry, bool replaces);
+
+  Expected<std::vector<OtherEntry>> allOtherEntries();
+  Expected<int64_t> countOtherEntries();
 
   Expected<std::vector<KernelEntry>> allKernelEntries();
 
@@ -39,12 +49,16 @@ private:
   Expected<std::vector<Trial>> select(const char *sql,
                                       ArrayRef<SqlValue> arguments = {});
   Expected<std::vector<Trial>> trialsOfKey(int64_t keyId);
+  Expected<int64_t> makeTarget(const Target &target);
+  Error insertTrial(int64_t keyId, int64_t digest, const Trial &trial);
   Expected<int64_t> makeKey(const Trial &trial);
   Error chooseEntry(int64_t keyId);
   /// Returns whether the key belongs in the index of shapes.
   Expected<bool> checkKey(int64_t keyId, std::optional<int64_t> best);
 
   Connection &connection;
+  /// The ids of the targets met last.
+  SmallVector<std::pair<Target, int64_t>, 0> recentTargets;
 };
 
 } // namespace wavetune

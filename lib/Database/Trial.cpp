@@ -51,8 +51,6 @@ Error wavetune::verifyText(StringRef name, StringRef text) {
 }
 
 Error wavetune::verifyTrial(const Trial &trial) {
-  // Limits that keep every figure derived from a time finite.
-  constexpr double shortest = 1e-6, longest = 1e15;
   WT_CHECK(trial.problem.verifySizes());
   WT_CHECK(verifyText("params", trial.params));
   WT_CHECK(verifyText("failure", trial.failure));
@@ -63,10 +61,10 @@ Error wavetune::verifyTrial(const Trial &trial) {
   if (!trial.failure.empty() && (trial.microseconds || trial.winner))
     return makeError("a trial that failed can have no time, and cannot win");
   if (std::optional<double> time = trial.microseconds;
-      time && (std::isnan(*time) || *time < shortest || *time > longest))
+      time && !isStorableTime(*time))
     return makeError("a time must be from {0:e0} to {1:e0} microseconds, not "
                      "{2:e2}",
-                     shortest, longest, *time);
+                     shortestTime, longestTime, *time);
   if (trial.spread && (!std::isfinite(*trial.spread) || *trial.spread < 0))
     return makeError("'spread' must be zero or more, not {0}", *trial.spread);
   return Error::success();

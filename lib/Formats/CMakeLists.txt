@@ -1,15 +1,23 @@
 add_wavetune_library(Formats
   ArchJson.cpp
+  BlasCall.cpp
+  BlasFields.cpp
+  BlasLines.cpp
+  BlasLog.cpp
   Counters.cpp
   Csv.cpp
   CsvCell.cpp
   GemmConfig.cpp
   Lines.cpp
   Npy.cpp
+  ProblemFile.cpp
   Profile.cpp
+  RocMlirTsv.cpp
+  RocMlirTsvWriter.cpp
   Rocminfo.cpp
   SweepArguments.cpp
   SweepSpec.cpp
+  TunableOp.cpp
   Yaml.cpp
 
   USES Gemm

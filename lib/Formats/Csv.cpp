@@ -50,11 +50,17 @@ public:
     }
   }
 
+  void swapContent(std::string &other) { content.swap(other); }
+
   void getCells(std::vector<StringRef> &cells) const {
+    getCells(content, cells);
+  }
+
+  void getCells(StringRef text, std::vector<StringRef> &cells) const {
     cells.clear();
     size_t start = 0;
     for (size_t end : ends) {
-      StringRef cell = StringRef(content).slice(std::exchange(start, end), end);
+      StringRef cell = text.slice(std::exchange(start, end), end);
       // Trimming costs more than all the rest, and few cells need it.
       bool padded = !cell.empty() &&
                     (llvm::isSpace(cell.front()) || llvm::isSpace(cell.back()));
@@ -82,13 +88,12 @@ private:
   bool inQuotes = false;
   size_t bytes = 0;
   std::string content;
-  std::vector<size_t> ends;
+  SmallVector<size_t, 16> ends;
 };
 
 } // namespace
 
-/// The number of cells, without the empty ones at the end.
-static size_t usedWidth(ArrayRef<StringRef> cells) {
+size_t wavetune::usedWidth(ArrayRef<StringRef> cells) {
   while (!cells.empty() && cells.back().empty())
     cells = cells.drop_back();
   return cells.size();
@@ -144,7 +149,7 @@ private:
                        maxTitleLines + 1);
     if (line.contains('\0'))
       return checkIsText(line);
-    for (char separator : {',', ';', '\t'}) {
+    for (char separator : csvSeparators) {
       Record cut(separator);
       if (!cut.add(line) || cut.isOpen())
         continue;
@@ -179,6 +184,7 @@ private:
                        "around a cell that holds a separator",
                        used, width);
     row.cells.resize(width);
+    row.firstLine = firstLine;
     return llvm::equal(row.cells, row.names) ? Error::success() : visit(row);
   }
 
@@ -194,8 +200,31 @@ private:
 } // namespace wavetune
 
 Error wavetune::forEachCsvRow(StringRef path, ArrayRef<StringRef> required,
-                              llvm::function_ref<Error(const CsvRow &)> visit) {
+                              llvm::function_ref<Error(const CsvRow &)> visit,
+                              std::optional<StringRef> contents) {
   CsvReader reader(required, visit);
-  WT_CHECK(forEachLine(path, [&](StringRef line) { return reader.add(line); }));
+  WT_CHECK(forEachLine(
+      path, [&](StringRef line) { return reader.add(line); }, contents));
   return reader.finish(path);
+}
+
+Error wavetune::splitCells(StringRef line, char separator, std::string &storage,
+                           std::vector<StringRef> &cells) {
+  Record record(separator);
+  record.swapContent(storage);
+  if (!record.add(line) || record.isOpen())
+    return makeError("a quote is left open, or text follows a closing one");
+  record.swapContent(storage);
+  record.getCells(storage, cells);
+  return Error::success();
+}
+
+std::vector<std::string> wavetune::splitCsvLine(StringRef line,
+                                                char separator) {
+  std::string storage;
+  std::vector<StringRef> cells;
+  if (llvm::errorToBool(splitCells(line, separator, storage, cells)))
+    for (StringRef cell : llvm::split(line, separator))
+      cells.push_back(cell.trim());
+  return {cells.begin(), cells.end()};
 }

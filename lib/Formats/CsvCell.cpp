@@ -86,15 +86,15 @@ static std::optional<double> parseLocalized(StringRef text) {
   return parsePlain(plain);
 }
 
-Expected<std::optional<double>> CsvRow::number(StringRef column) const {
-  WT_TRY(StringRef cell, text(column));
+Expected<std::optional<double>> wavetune::parseNumberCell(StringRef cell,
+                                                          char separator) {
   std::optional<double> plain = parsePlain(cell);
   if (plain && separator != ';')
     return plain;
   if (isAmbiguous(cell, ',') || (separator == ';' && isAmbiguous(cell, '.')))
-    return badCell(column, "which is ambiguous: the mark may be a decimal one "
-                           "or may group thousands; save the file with commas "
-                           "between cells, decimal points and no grouping");
+    return makeError("which is ambiguous: the mark may be a decimal one or may "
+                     "group thousands; save the file with commas between "
+                     "cells, decimal points and no grouping");
   if (plain)
     return plain;
   for (StringRef absent : {"", "NA", "N/A", "NaN", "None"})
@@ -102,7 +102,15 @@ Expected<std::optional<double>> CsvRow::number(StringRef column) const {
       return std::nullopt;
   if (std::optional<double> value = parseLocalized(cell))
     return value;
-  return badCell(column, "which is not a number");
+  return makeError("which is not a number");
+}
+
+Expected<std::optional<double>> CsvRow::number(StringRef column) const {
+  WT_TRY(StringRef cell, text(column));
+  Expected<std::optional<double>> value = parseNumberCell(cell, separator);
+  if (!value)
+    return badCell(column, toString(value.takeError()));
+  return value;
 }
 
 Expected<std::optional<int64_t>> CsvRow::count(StringRef column,

@@ -138,6 +138,17 @@ static ElementType defaultOutput(ElementType input) {
   return byteSize(input) == 1 ? accumulatorType(input) : input;
 }
 
+Expected<ElementType> wavetune::parseDataType(StringRef text) {
+  TypePair types;
+  WT_CHECK(parseValue(text, types));
+  auto [input, output] = types;
+  if (text.contains('_') && output != defaultOutput(input))
+    return makeError("cannot take {0}; give {1}, and add '-out_datatype {2}' "
+                     "to the lines",
+                     quote(text), toString(input), toString(output));
+  return input;
+}
+
 static SmallVector<bool, 2> valuesOf(std::optional<bool> flag) {
   if (flag)
     return {*flag};
@@ -209,10 +220,14 @@ wavetune::readConfigFile(StringRef path, ArrayRef<ElementType> defaultTypes) {
     return Error::success();
   }));
   if (problems.empty())
-    return makeError("'{0}' holds no GEMM; write one on each line, as in "
-                     "'-t f16 -m 64 -n 64 -k 64'",
-                     path);
+    return noGemmIn(path);
   return problems;
+}
+
+Error wavetune::noGemmIn(StringRef path) {
+  return makeError("'{0}' holds no GEMM; write one on each line, as in "
+                   "'-t f16 -m 64 -n 64 -k 64'",
+                   path);
 }
 
 Expected<GemmProblem> wavetune::parseProblemKey(StringRef key) {
@@ -222,4 +237,45 @@ Expected<GemmProblem> wavetune::parseProblemKey(StringRef key) {
                      "-transB and the sizes",
                      quote(key), problems.size());
   return problems.front();
+}
+
+/// Such as `f64`, `i4` or `f4E2M1FN`.
+static bool looksLikeType(StringRef text) {
+  StringRef width = text.ltrim("bfipu");
+  return width.size() < text.size() && !width.empty() &&
+         llvm::isDigit(width.front());
+}
+
+bool wavetune::isUnmodelled(StringRef line) {
+  SmallVector<StringRef, 32> words;
+  llvm::SplitString(line, words);
+  if (words.size() < 2)
+    return false;
+  if (!isFlag(words.front()))
+    return words.front().starts_with_insensitive("conv") && isFlag(words[1]);
+  Flags flags;
+  int unknownFlags = 0;
+  bool unknownType = false;
+  for (size_t i = 0; i < words.size(); ++i) {
+    StringRef flag = words[i], value;
+    if (i + 1 < words.size() && !isFlag(words[i + 1]))
+      value = words[++i];
+    bool known = false, sound = isFlag(flag);
+    visitFlags(flags, [&](StringRef name, auto &slot) {
+      // Letter case tells a convolution's `-G` and `-K` from a GEMM's sizes.
+      if (flag != name)
+        return;
+      known = true;
+      sound = !llvm::errorToBool(assign(name, value, slot));
+    });
+    if (!sound && !(known && looksLikeType(value) &&
+                    (flag == "-t" || flag.starts_with("-out_"))))
+      return false;
+    unknownType |= !sound;
+    unknownFlags += !known;
+  }
+  // Other operations have many flags of their own; one or two are slips.
+  if (!flags.m || !flags.n || !flags.k)
+    return unknownFlags >= 3;
+  return unknownFlags > 0 || unknownType || flags.transO.value_or(false);
 }

@@ -14,8 +14,9 @@ namespace {
 /// Cuts a stream of chunks into lines.
 class LineSplitter {
 public:
-  LineSplitter(StringRef name, llvm::function_ref<Error(StringRef)> visit)
-      : name(name), visit(visit) {}
+  LineSplitter(StringRef name, llvm::function_ref<Error(StringRef)> visit,
+               BadRowHandler onBadRow)
+      : name(name), visit(visit), onBadRow(onBadRow) {}
 
   Error feed(StringRef chunk) {
     while (!chunk.empty()) {
@@ -43,7 +44,10 @@ private:
     StringRef text = line;
     // Files that were joined with `cat` have a mark on later lines too.
     text.consume_front("\xEF\xBB\xBF");
-    WT_CHECK(located(visit(text)));
+    if (Error error = visit(text)) {
+      error = located(std::move(error));
+      WT_CHECK(onBadRow ? onBadRow(std::move(error)) : std::move(error));
+    }
     line.clear();
     ++number;
     return Error::success();
@@ -55,6 +59,7 @@ private:
 
   StringRef name;
   llvm::function_ref<Error(StringRef)> visit;
+  BadRowHandler onBadRow;
   std::string line;
   size_t number = 1;
   bool afterReturn = false;
@@ -62,7 +67,18 @@ private:
 } // namespace
 
 Error wavetune::forEachLine(StringRef path,
-                            llvm::function_ref<Error(StringRef)> visit) {
+                            llvm::function_ref<Error(StringRef)> visit,
+                            std::optional<StringRef> contents) {
+  if (!contents)
+    return forEachLineOrSkip(path, visit, {});
+  LineSplitter splitter(displayName(path), visit, {});
+  WT_CHECK(splitter.feed(*contents));
+  return splitter.finish();
+}
+
+Error wavetune::forEachLineOrSkip(StringRef path,
+                                  llvm::function_ref<Error(StringRef)> visit,
+                                  BadRowHandler onBadRow) {
   auto unreadable = [&](Error error) {
     return withContext("cannot read '" + path + "'", std::move(error));
   };
@@ -76,7 +92,7 @@ Error wavetune::forEachLine(StringRef path,
       std::ignore = fs::closeFile(*file);
   });
 
-  LineSplitter splitter(isStdin ? "<stdin>" : path, visit);
+  LineSplitter splitter(displayName(path), visit, onBadRow);
   std::vector<char> buffer(size_t(1) << 16);
   while (true) {
     Expected<size_t> size = fs::readNativeFile(*file, buffer);

@@ -66,24 +66,41 @@ Row wavetune::trialRow(const Trial &trial) {
   return row;
 }
 
-int64_t wavetune::warnOfUnusable(ArrayRef<Trial> trials) {
-  int64_t count = 0;
-  std::string first;
-  for (const Trial &trial : trials) {
-    if (trial.family != Family::Wavetune || !trial.failure.empty())
-      continue;
-    Error error = usableParams(trial, trial.target, trial.problem).takeError();
-    if (error && ++count == 1)
-      first =
-          llvm::formatv("'{0}' on {1}: {2}", trial.problem.key(),
-                        trial.target.describe(), toString(std::move(error)));
-    else
-      consumeError(std::move(error));
-  }
+Row wavetune::otherRow(const OtherEntry &entry) {
+  Row row = keyRow(entry.target, GemmProblem(), Family::RocMlir);
+  row["problem"] = entry.testVector;
+  row["params"] = entry.params;
+  if (entry.tflops)
+    row["tflops"] = *entry.tflops;
+  row["origin"] = toString(Origin::Imported);
+  row["created"] = entry.created;
+  row["compiler"] = entry.compiler;
+  return row;
+}
+
+void UnusableTrials::check(const Trial &trial) {
+  if (trial.family != Family::Wavetune || !trial.failure.empty())
+    return;
+  Error error = usableParams(trial, trial.target, trial.problem).takeError();
+  if (error && ++count == 1)
+    first = llvm::formatv("'{0}' on {1}: {2}", trial.problem.key(),
+                          trial.target.describe(), toString(std::move(error)));
+  else
+    consumeError(std::move(error));
+}
+
+void UnusableTrials::warn() const {
   if (count > 0)
     reportWarning(llvm::formatv(
         "lookups will pass over {0} with unusable "
         "parameters; the first is for {1}",
         count == 1 ? "1 trial" : std::to_string(count) + " trials", first));
-  return count;
+}
+
+int64_t wavetune::warnOfUnusable(ArrayRef<Trial> trials) {
+  UnusableTrials unusable;
+  for (const Trial &trial : trials)
+    unusable.check(trial);
+  unusable.warn();
+  return unusable.count;
 }

@@ -8,6 +8,7 @@
 #include "Output.h"
 
 #include "wavetune/Database/KernelEntry.h"
+#include "wavetune/Database/OtherEntry.h"
 
 namespace wavetune {
 
@@ -19,10 +20,20 @@ Row keyRow(const Target &target, const GemmProblem &problem, Family family);
 
 Row trialRow(const Trial &trial);
 
+Row otherRow(const OtherEntry &entry);
 Row kernelRow(const KernelEntry &entry);
 ArrayRef<StringRef> kernelColumns();
 
 Expected<std::optional<Target>> readTargetIfGiven(const Arguments &args);
+
+/// Counts the trials that a lookup would pass over.
+struct UnusableTrials {
+  void check(const Trial &trial);
+  void warn() const;
+
+  int64_t count = 0;
+  std::string first;
+};
 
 /// Warns, once, if a lookup would pass over any of `trials`. Returns how many.
 int64_t warnOfUnusable(ArrayRef<Trial> trials);

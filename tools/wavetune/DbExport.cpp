@@ -8,6 +8,7 @@
 
 #include "wavetune/Database/JsonLines.h"
 #include "wavetune/Database/KernelExport.h"
+#include "wavetune/Database/TuningExport.h"
 
 using namespace wavetune;
 
@@ -19,6 +20,9 @@ static Expected<std::string> makeJsonLines(const Arguments &args,
       WT_TRY(std::vector<Trial> trials, database.allTrials());
       for (const Trial &trial : trials)
         text += toJsonLine(trial) + "\n";
+      WT_TRY(std::vector<OtherEntry> others, database.allOtherEntries());
+      for (const OtherEntry &entry : others)
+        text += toJsonLine(entry) + "\n";
     }
     WT_TRY(std::vector<KernelEntry> entries, database.allKernelEntries());
     for (const KernelEntry &entry : entries)
@@ -32,16 +36,22 @@ static Expected<std::string> makeText(const Arguments &args, StringRef format,
                                       const Database &database) {
   if (format == "jsonl")
     return makeJsonLines(args, database);
+  WT_TRY(std::optional<Target> target, readTargetIfGiven(args));
+  if (format.starts_with("rocmlir"))
+    return makeTuningTsv(database, {.target = target,
+                                    .forTriton = format != "rocmlir",
+                                    .warn = reportWarning});
   ExportOptions options{.kernels = args.values(OPT_kernel),
                         .warn = reportWarning};
-  WT_TRY(options.target, readTargetIfGiven(args));
+  options.target = target;
   WT_TRY(std::vector<KernelEntry> entries, currentKernelEntries(database));
   return format == "header" ? makeAttributeHeader(entries, options)
                             : makeAttributeJson(entries, options);
 }
 
 Error wavetune::runDbExport(const Arguments &args) {
-  static const StringRef formats[] = {"jsonl", "header", "attributes"};
+  static const StringRef formats[] = {"jsonl", "rocmlir", "rocmlir-triton",
+                                      "header", "attributes"};
   std::string format = args.value(OPT_format, "jsonl").lower();
   if (!llvm::is_contained(formats, format))
     return asUsageError(unknownName("format", format, formats));
@@ -49,7 +59,10 @@ Error wavetune::runDbExport(const Arguments &args) {
     return usageError("--kernel needs --format header");
   WT_TRY(std::optional<Target> target, readTargetIfGiven(args));
   if (format == "jsonl" && target)
-    return usageError("--target needs --format header or attributes");
+    return usageError(
+        "--target needs --format header or attributes, or rocmlir");
+  if (StringRef(format).starts_with("rocmlir") && args.has(OPT_kernels))
+    return usageError("a rocMLIR file holds no kernel entries; drop --kernels");
   WT_CHECK(checkOutputFile(args));
   WT_TRY(Database database, Database::openForReading(readDatabasePath(args)));
   WT_TRY(std::string text, makeText(args, format, database));

@@ -5,32 +5,57 @@
 #include "Commands.h"
 #include "DbCommon.h"
 #include "Inputs.h"
-
 #include "wavetune/Database/Database.h"
-#include "wavetune/Database/JsonLines.h"
+#include "wavetune/Database/Import.h"
 
 using namespace wavetune;
 
+/// Returns how many bad rows were skipped.
+static Expected<int64_t> readFiles(const Arguments &args, Import &import) {
+  constexpr int64_t maxListed = 20;
+  int64_t skipped = 0;
+  auto onBadRow = [&](Error error) -> Error {
+    if (!args.has(OPT_skip_bad_rows))
+      return error;
+    if (++skipped <= maxListed)
+      reportWarning("skipped " + toString(std::move(error)));
+    else
+      consumeError(std::move(error));
+    return Error::success();
+  };
+  for (const std::string &file : args.operands())
+    WT_CHECK(import.read(file, onBadRow));
+  if (skipped > maxListed)
+    reportWarning(llvm::formatv("skipped {0} more", skipped - maxListed));
+  if (import.rowsWithoutResult() > 0)
+    reportWarning(llvm::formatv("left out {0} of the rows, for which tuning "
+                                "had found no perfConfig",
+                                import.rowsWithoutResult()));
+  return skipped;
+}
+
 Error wavetune::runDbImport(const Arguments &args) {
   // All is read first, so that a bad line neither makes nor changes a database.
-  std::vector<Trial> trials;
-  std::vector<KernelEntry> kernels;
-  for (const std::string &file : args.operands()) {
-    WT_TRY(Records more, readJsonLines(file));
-    llvm::move(more.trials, std::back_inserter(trials));
-    llvm::move(more.kernels, std::back_inserter(kernels));
-  }
+  WT_TRY(Import import, Import::create());
+  WT_TRY(int64_t skipped, readFiles(args, import));
   std::string path = readDatabasePath(args);
   WT_TRY(Database database, Database::openForWriting(path));
-  WT_CHECK(database.add(trials, kernels));
-  WT_TRY(std::vector<KernelEntry> current, currentKernelEntries(database));
-  WT_TRY(int64_t stored, database.countTrials());
-  warnOfUnusable(trials);
-
+  UnusableTrials unusable;
+  WT_CHECK(
+      database.add(import, [&](const Trial &trial) { unusable.check(trial); }));
+  unusable.warn();
+  WT_TRY(std::vector<KernelEntry> kernels, currentKernelEntries(database));
   Row row{{"database", textField(path)},
-          {"read", trials.size() + kernels.size()},
-          {"trials", stored},
-          {"kernels", current.size()}};
-  printRows(args, {"database", "read", "trials", "kernels"}, row);
+          {"read", import.rowsRead()},
+          {"kernels", kernels.size()}};
+  WT_TRY(row["trials"], database.countTrials());
+  WT_TRY(int64_t others, database.countOtherEntries());
+  if (others > 0)
+    row["others"] = others;
+  if (args.has(OPT_skip_bad_rows))
+    row["skipped"] = skipped;
+  printRows(args,
+            {"database", "read", "skipped", "trials", "kernels", "others"},
+            row);
   return Error::success();
 }

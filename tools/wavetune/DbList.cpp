@@ -28,6 +28,10 @@ Error wavetune::runDbList(const Arguments &args) {
     for (const Trial &trial : trials)
       if ((!family || trial.family == family) && fits(target, trial.target))
         gemms.push_back(trialRow(trial));
+    WT_TRY(std::vector<OtherEntry> others, database.allOtherEntries());
+    for (const OtherEntry &entry : others)
+      if (family != Family::Wavetune && fits(target, entry.target))
+        gemms.push_back(otherRow(entry));
   }
   if (!family) {
     WT_TRY(auto entries,

@@ -14,7 +14,9 @@
 
 namespace wavetune {
 
+class Import;
 struct KernelEntry;
+struct OtherEntry;
 
 /// `path` if it is not empty, else `WAVETUNE_DB`, else `wavetune.db`.
 std::string databasePath(StringRef path);
@@ -31,7 +33,8 @@ public:
 /// trials. Threads may share a database, and processes may share its file.
 class Database {
 public:
-  /// Opens an existing SQLite or JSON Lines file, and never changes it.
+  /// Opens an existing SQLite file, JSON Lines or rocMLIR TSV, and never
+  /// changes it.
   static Expected<Database> openForReading(StringRef path);
   /// Opens `databasePath(path)` for reading. A file that was named must exist,
   /// while a missing `wavetune.db` counts as empty.
@@ -50,6 +53,13 @@ public:
   Error add(ArrayRef<Trial> trials);
   /// The same, with `kernels` in the same transaction.
   Error add(ArrayRef<Trial> trials, ArrayRef<KernelEntry> kernels);
+  /// The same for the rows of files. `observe` sees each trial that counts.
+  Error add(Import &import,
+            llvm::function_ref<void(const Trial &)> observe = {});
+
+  /// The entries of operations that we do not model, sorted.
+  Expected<std::vector<OtherEntry>> allOtherEntries() const;
+  Expected<int64_t> countOtherEntries() const;
 
   /// Every kernel entry, sorted, with those that a later one has replaced.
   Expected<std::vector<KernelEntry>> allKernelEntries() const;

@@ -6,6 +6,9 @@
 #define WAVETUNE_DATABASE_JSONLINES_H
 
 #include "wavetune/Database/KernelEntry.h"
+#include "wavetune/Database/OtherEntry.h"
+
+#include <variant>
 
 #include <vector>
 
@@ -14,13 +17,22 @@ namespace wavetune {
 /// Every field of `trial`, in a fixed order, with no line ending.
 std::string toJsonLine(const Trial &trial);
 std::string toJsonLine(const KernelEntry &entry);
+std::string toJsonLine(const OtherEntry &entry);
 
 Expected<Trial> parseJsonLine(StringRef line);
 Expected<KernelEntry> parseKernelJsonLine(StringRef line);
 
+using Record = std::variant<Trial, KernelEntry, OtherEntry>;
+Expected<Record> parseRecord(StringRef line);
+
+inline bool hasJsonLinesName(StringRef path) {
+  return path.ends_with_insensitive(".jsonl");
+}
+
 struct Records {
   std::vector<Trial> trials;
   std::vector<KernelEntry> kernels;
+  std::vector<OtherEntry> others;
 };
 
 /// Reads all of a file (`-` is standard input). Blank lines are skipped.

@@ -6,6 +6,7 @@
 #define WAVETUNE_DATABASE_KERNELENTRY_H
 
 #include "wavetune/Database/Lookup.h"
+#include "wavetune/Database/SweepPoint.h"
 #include "wavetune/Target/WavesPerEu.h"
 
 namespace wavetune {
@@ -30,6 +31,8 @@ struct KernelEntry {
   /// The versions of the compiler that built it, and of the device's runtime.
   std::string compiler;
   std::string runtime;
+  /// What the sweep that chose it saw; empty if not known.
+  std::vector<SweepPoint> sweep;
 
   bool operator==(const KernelEntry &) const = default;
 };

@@ -19,10 +19,22 @@ namespace wavetune {
 /// The lines that may stand above the header.
 constexpr size_t maxTitleLines = 100;
 
+constexpr std::array<char, 3> csvSeparators = {',', ';', '\t'};
+
 /// One row under a header. A column's name ignores letter case, spaces, `_` and
 /// `-`. "A|B" stands for the first of the two that the header has.
 class CsvRow {
 public:
+  CsvRow() = default;
+  /// For a reader that finds its headers itself.
+  explicit CsvRow(std::vector<std::string> names, char separator = ',')
+      : separator(separator), names(std::move(names)) {}
+  /// Takes one cell for each name. Their texts are not copied.
+  void setCells(ArrayRef<StringRef> row) { cells = row; }
+  char getSeparator() const { return separator; }
+  /// Where `forEachCsvRow` found it.
+  size_t line() const { return firstLine; }
+
   ArrayRef<std::string> header() const { return names; }
   bool has(StringRef column) const { return !find(column).empty(); }
 
@@ -47,6 +59,7 @@ private:
   Error badCell(StringRef column, const llvm::Twine &complaint) const;
 
   char separator = ',';
+  size_t firstLine = 0;
   std::vector<std::string> names;
   std::vector<StringRef> cells;
   mutable llvm::StringMap<SmallVector<unsigned, 1>> positions;
@@ -58,7 +71,22 @@ private:
 /// `maxLineBytes`, and a line end inside quotes reads as LF. The first error
 /// ends the reading, and gets the file and line.
 Error forEachCsvRow(StringRef path, ArrayRef<StringRef> required,
-                    llvm::function_ref<Error(const CsvRow &)> visit);
+                    llvm::function_ref<Error(const CsvRow &)> visit,
+                    std::optional<StringRef> contents = std::nullopt);
+
+/// The cells of a line that may be no CSV at all: stray quotes stay text.
+std::vector<std::string> splitCsvLine(StringRef line, char separator);
+
+/// The number of cells, without the empty ones at the end.
+size_t usedWidth(ArrayRef<StringRef> cells);
+
+/// Cuts one line into `cells`, which point into it or into `storage`, and have
+/// no quotes or blanks around them.
+Error splitCells(StringRef line, char separator, std::string &storage,
+                 std::vector<StringRef> &cells);
+
+/// As `CsvRow::number`. An error's message starts with "which is".
+Expected<std::optional<double>> parseNumberCell(StringRef cell, char separator);
 
 /// Writes a cell of a comma-separated file. Text stays text in a spreadsheet,
 /// and null is an empty cell.

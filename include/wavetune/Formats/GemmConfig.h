@@ -22,9 +22,20 @@ parseConfigLine(StringRef line, ArrayRef<ElementType> defaultTypes = {});
 Expected<std::vector<GemmProblem>>
 readConfigFile(StringRef path, ArrayRef<ElementType> defaultTypes = {});
 
+/// The error for a config file with no problem in it.
+Error noGemmIn(StringRef path);
+
+/// Reads a word of `--data-type`: a type, perhaps followed by its usual output
+/// type, as in `i8_i32`.
+Expected<ElementType> parseDataType(StringRef text);
+
 /// Reads a line that stands for exactly one problem, such as
 /// `GemmProblem::key` writes.
 Expected<GemmProblem> parseProblemKey(StringRef key);
+
+/// Whether `line`, which `parseConfigLine` refuses, is sound but names another
+/// operation, or a GEMM with a flag or a type that we do not model.
+bool isUnmodelled(StringRef line);
 
 } // namespace wavetune
 

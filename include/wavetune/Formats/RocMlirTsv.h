@@ -5,12 +5,14 @@
 #ifndef WAVETUNE_FORMATS_ROCMLIRTSV_H
 #define WAVETUNE_FORMATS_ROCMLIRTSV_H
 
+#include "wavetune/Formats/Lines.h"
 #include "wavetune/Gemm/Problem.h"
 #include "wavetune/Target/Target.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -33,6 +35,9 @@ struct TuningRow {
   bool isOwn = false;
   /// Positive and finite, or absent.
   std::optional<double> tflops = std::nullopt;
+  /// Whether TFlops says `nan`, `N/A`, `None` or the like. Such a row never
+  /// replaces another.
+  bool timingFailed = false;
   StringRef tuningSpace = "", commitId = "";
   /// In microseconds since 1970 (UTC); 0 if it is not stated.
   int64_t created = 0;
@@ -44,10 +49,6 @@ struct TuningRow {
   std::optional<double> microseconds() const;
 };
 
-/// Takes a bad row's error, which has its file and line, and returns it to end
-/// the reading or consumes it to go on.
-using BadRowHandler = llvm::function_ref<Error(Error)>;
-
 /// Reads the lines of one file, of any generation.
 class TuningTsvReader {
 public:
@@ -55,6 +56,9 @@ public:
   /// all for a header, a comment, an empty row or a bad one.
   Error read(StringRef line,
              llvm::function_ref<Error(const TuningRow &)> visit);
+
+  /// Fails if there was text, but neither a header nor a row.
+  Error finish() const;
 
   TuningTsvReader();
   ~TuningTsvReader();
@@ -65,7 +69,8 @@ private:
 };
 
 /// Calls `visit` with each row of `path` in order, in constant memory. Of rows
-/// with one target and problem, the caller lets the last with `params` win.
+/// with one target and problem, the caller lets the last with `params` win,
+/// unless its `timingFailed`.
 Error forEachTuningRow(StringRef path,
                        llvm::function_ref<Error(const TuningRow &)> visit,
                        BadRowHandler onBadRow = {});

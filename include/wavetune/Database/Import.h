@@ -1,0 +1,46 @@
+// Files on their way into a database.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_DATABASE_IMPORT_H
+#define WAVETUNE_DATABASE_IMPORT_H
+
+#include "wavetune/Database/KernelEntry.h"
+#include "wavetune/Formats/Lines.h"
+
+#include <memory>
+
+namespace wavetune {
+class Connection;
+
+/// Rows wait in a temporary file, so that memory does not grow with them, and
+/// a bad one is met before any database is opened. `Database::add` takes them.
+class Import {
+public:
+  static Expected<Import> create();
+  Import(Import &&) noexcept;
+  Import &operator=(Import &&) noexcept;
+  ~Import();
+
+  /// Reads JSON Lines or a rocMLIR TSV, whichever `path` holds (`-` is
+  /// standard input).
+  Error read(StringRef path, BadRowHandler onBadRow = {});
+
+  int64_t rowsRead() const;
+  /// The rows of TSVs that had no parameters, and so were left out.
+  int64_t rowsWithoutResult() const;
+
+private:
+  friend class Database;
+  /// The caller holds a transaction.
+  Error storeIn(Connection &connection,
+                llvm::function_ref<void(const Trial &)> observe);
+
+  struct Impl;
+  explicit Import(std::unique_ptr<Impl> impl);
+  std::unique_ptr<Impl> impl;
+};
+
+} // namespace wavetune
+
+#endif // WAVETUNE_DATABASE_IMPORT_H

@@ -1,0 +1,87 @@
+// The table of operations that we do not model.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Rows.h"
+#include "Schema.h"
+#include "Tables.h"
+#include "wavetune/Database/JsonLines.h"
+#include "wavetune/Formats/Lines.h"
+
+#include "llvm/Support/xxhash.h"
+
+#include <cmath>
+
+using namespace wavetune;
+
+Error wavetune::verifyOtherEntry(const OtherEntry &entry) {
+  for (auto [name, text] : {std::pair("test_vector", &entry.testVector),
+                            std::pair("params", &entry.params)}) {
+    WT_CHECK(verifyText(name, *text));
+    if (text->empty())
+      return makeError("'{0}' is empty", name);
+  }
+  if (entry.tflops && (!std::isfinite(*entry.tflops) || *entry.tflops <= 0))
+    return makeError("'tflops' must be more than zero");
+  return verifyText("compiler", entry.compiler);
+}
+
+static int64_t digestOf(const OtherEntry &entry) {
+  return int64_t(llvm::xxh3_64bits(toJsonLine(entry)));
+}
+
+Error Tables::insert(const OtherEntry &entry, bool replaces) {
+  WT_TRY(int64_t targetId, makeTarget(entry.target));
+  return connection.run(
+      "INSERT INTO others VALUES (?1,?2,?3,?4,?5,?6,?7) ON CONFLICT DO UPDATE "
+      "SET params = ?3, tflops = ?4, created = ?5, compiler = ?6, digest = ?7 "
+      "WHERE ?8 AND (?5 = 0 OR ?5 >= created) "
+      "AND (params != ?3 OR tflops IS NOT coalesce(?4, tflops))",
+      {StringRef(entry.testVector), targetId, StringRef(entry.params),
+       orNull<double>(entry.tflops), entry.created, StringRef(entry.compiler),
+       digestOf(entry), int64_t(replaces)});
+}
+
+static Expected<OtherEntry> readEntry(const SqlRow &row) {
+  WT_TRY(Target target, Target::parse(row.text(0)));
+  WT_TRY(target,
+         target.withCounts(row.optionalInteger(1), row.optionalInteger(2)));
+  OtherEntry entry{target,      row.text(3).str(), row.text(4).str(),
+                   row.real(5), row.integer(6),    row.text(7).str()};
+  WT_CHECK(verifyOtherEntry(entry));
+  if (digestOf(entry) != row.integer(8))
+    return makeError("the entry of {0} has changed since it was stored",
+                     quote(entry.testVector));
+  return entry;
+}
+
+Expected<std::vector<OtherEntry>> Tables::allOtherEntries() {
+  std::vector<OtherEntry> entries;
+  WT_TRY(bool isCurrent, hasCurrentSchema(connection));
+  if (!isCurrent)
+    return entries;
+  WT_CHECK(connection.run(
+      "SELECT target, num_cu, num_xcd, problem, params, tflops, created, "
+      "compiler, digest FROM others CROSS JOIN targets "
+      "ON targets.id = target_id",
+      {}, [&](SqlRow &row) -> Error {
+        Expected<OtherEntry> entry = readEntry(row);
+        if (!entry)
+          return connection.corrupt(toString(entry.takeError()));
+        entries.push_back(std::move(*entry));
+        return Error::success();
+      }));
+  llvm::sort(entries, [](const OtherEntry &a, const OtherEntry &b) {
+    return a.target != b.target ? orderOf(a.target) < orderOf(b.target)
+                                : a.testVector < b.testVector;
+  });
+  return entries;
+}
+
+Expected<int64_t> Tables::countOtherEntries() {
+  WT_TRY(bool isCurrent, hasCurrentSchema(connection));
+  if (!isCurrent)
+    return 0;
+  WT_TRY(auto count, connection.integer("SELECT count(*) FROM others"));
+  return count.value_or(0);
+}
