@@ -30,7 +30,10 @@ enum CommandBit : uint32_t {
   VerifyCommand = 1U << 11,
   SweepCommand = 1U << 12,
   MetricsCommand = 1U << 13,
+  ParseCommand = 1U << 14,
   DbSetCommand = 1U << 16,
+  ReportCommand = 1U << 21,
+  CompareCommand = 1U << 23,
 };
 
 /// `OPT_` and the name of a record in `Options.td`.
@@ -67,19 +70,17 @@ Error usageError(const char *format, Args &&...args) {
 class Arguments {
 public:
   /// Refuses an option that `command` does not take, or whose value is missing
-  /// or empty. `words` must outlive the result.
+  /// or empty.
   static Expected<Arguments> parse(ArrayRef<const char *> words,
                                    CommandBit command);
 
-  bool has(OptionId option) const { return list.hasArg(option); }
+  bool has(OptionId option) const {
+    return llvm::is_contained(llvm::make_first_range(given), option);
+  }
   /// The last value given, else `otherwise`.
-  StringRef value(OptionId option, StringRef otherwise = "") const {
-    return list.getLastArgValue(option, otherwise);
-  }
+  StringRef value(OptionId option, StringRef otherwise = "") const;
   /// Every value given, in order.
-  std::vector<std::string> values(OptionId option) const {
-    return list.getAllArgValues(option);
-  }
+  std::vector<std::string> values(OptionId option) const;
   /// The value of an option that must be given.
   Expected<StringRef> required(OptionId option) const;
   /// The value as a positive number, if it is given.
@@ -88,8 +89,11 @@ public:
   std::vector<std::string> operands() const { return values(OPT_INPUT); }
 
 private:
-  explicit Arguments(llvm::opt::InputArgList list) : list(std::move(list)) {}
-  llvm::opt::InputArgList list;
+  Arguments() = default;
+  Error add(const llvm::opt::Arg &arg, CommandBit command);
+
+  /// Each option, under its first name, with its value.
+  std::vector<std::pair<OptionId, std::string>> given;
 };
 
 /// Prints `title`, `usage` and the options of `command` to standard output.

@@ -2,9 +2,14 @@
 
 #include "Inputs.h"
 
+#include "Output.h"
 #include "wavetune/Database/Database.h"
 #include "wavetune/Formats/GemmConfig.h"
+#include "wavetune/Formats/Lines.h"
+#include "wavetune/Formats/ProblemFile.h"
+#include "wavetune/Transforms/MlirGemms.h"
 
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 #include <set>
@@ -12,11 +17,11 @@
 using namespace wavetune;
 namespace fs = llvm::sys::fs;
 
-static Expected<SmallVector<ElementType>> readTypes(const Arguments &args) {
+Expected<SmallVector<ElementType>> wavetune::readTypes(const Arguments &args) {
   SmallVector<ElementType> types;
   for (const std::string &list : args.values(OPT_data_type)) {
     for (StringRef name : llvm::split(list, ',')) {
-      Expected<ElementType> type = parseElementType(name.trim());
+      Expected<ElementType> type = parseDataType(name.trim());
       if (!type)
         return asUsageError(withContext("--data-type", type.takeError()));
       types.push_back(*type);
@@ -36,6 +41,47 @@ readLine(StringRef line, ArrayRef<ElementType> types) {
   return problems;
 }
 
+/// A pipe can be read only once, and its format is not known until then.
+static Expected<std::unique_ptr<llvm::MemoryBuffer>> load(StringRef path) {
+  if (path != "-" && fs::is_regular_file(path)) {
+    auto buffer = llvm::MemoryBuffer::getFile(path);
+    if (!buffer)
+      return makeError("cannot read '{0}': {1}", path,
+                       buffer.getError().message());
+    return std::move(*buffer);
+  }
+  std::string text;
+  WT_CHECK(forEachLine(path, [&](StringRef line) -> Error {
+    text.append(line).push_back('\n');
+    return Error::success();
+  }));
+  return llvm::MemoryBuffer::getMemBufferCopy(text);
+}
+
+static Expected<std::vector<GemmProblem>>
+readMlir(const Arguments &args, StringRef path, StringRef contents) {
+  std::vector<std::string> dims = args.values(OPT_dim);
+  WT_TRY(MlirGemms gemms,
+         readMlirGemms(path, contents, llvm::to_vector_of<StringRef>(dims)));
+  for (const std::string &cause : gemms.leftOut)
+    reportWarning(cause);
+  if (gemms.problems.empty())
+    return makeError("'{0}' holds no GEMM that can be taken over", path);
+  return std::move(gemms.problems);
+}
+
+static Expected<std::vector<GemmProblem>>
+readFile(const Arguments &args, StringRef path, ArrayRef<ElementType> types) {
+  WT_TRY(std::unique_ptr<llvm::MemoryBuffer> buffer, load(path));
+  if (looksLikeMlir(path, buffer->getBuffer()))
+    return readMlir(args, displayName(path), buffer->getBuffer());
+  return readProblemFile(
+      path, buffer->getBuffer(),
+      {.types = types,
+       .skipBadRows = args.has(OPT_skip_bad_rows),
+       .warn = [](StringRef message) { reportWarning(message); }});
+}
+
 Expected<std::vector<GemmProblem>>
 wavetune::readProblems(const Arguments &args) {
   if (!args.has(OPT_config_file) && !args.has(OPT_config))
@@ -44,7 +90,7 @@ wavetune::readProblems(const Arguments &args) {
 
   std::vector<GemmProblem> problems;
   for (const std::string &path : args.values(OPT_config_file)) {
-    WT_TRY(std::vector<GemmProblem> more, readConfigFile(path, types));
+    WT_TRY(std::vector<GemmProblem> more, readFile(args, path, types));
     llvm::append_range(problems, more);
   }
   for (const std::string &line : args.values(OPT_config)) {

@@ -12,6 +12,9 @@
 
 namespace wavetune {
 
+/// The types of `--data-type`.
+Expected<SmallVector<ElementType>> readTypes(const Arguments &args);
+
 /// The distinct problems of every `-c` and `--config`. There is at least one.
 Expected<std::vector<GemmProblem>> readProblems(const Arguments &args);
 

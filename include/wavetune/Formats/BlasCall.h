@@ -55,6 +55,11 @@ std::vector<std::string> differencesFromProblem(const BlasCall &call);
 /// Takes the spellings of hipBLASLt, rocBLAS and PyTorch, and ours.
 Expected<ElementType> parseBlasType(StringRef text);
 
+/// Whether `text` is N, T or C, in either letter case.
+inline bool isTransposeLetter(StringRef text) {
+  return text.size() == 1 && StringRef("NTCntc").contains(text);
+}
+
 /// SuperBench's name for its throughput: `fp16_1_896_896_896_flops`.
 std::string metricName(const BlasCall &call);
 

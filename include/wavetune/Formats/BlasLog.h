@@ -41,7 +41,14 @@ struct BlasLogOptions {
   /// If set, it gets the error of each bad row, with file and line, and the
   /// reading goes on.
   llvm::function_ref<void(Error)> skipBadRow;
+  /// If set, it gets each call or result that is not of a GEMM.
+  llvm::function_ref<void(size_t line, StringRef cause)> leaveOut;
+  /// The file's text, if it has been read already.
+  std::optional<StringRef> contents;
 };
+
+constexpr llvm::StringLiteral typesAssumedWarning =
+    "the log states no types, so f32 is assumed; give another with --data-type";
 
 /// Whether `line` shows that its file is for `readBlasLog`.
 bool isBlasLogLine(StringRef line);
@@ -51,6 +58,10 @@ bool isBlasLogLine(StringRef line);
 /// record is an error.
 Expected<std::vector<BlasRecord>>
 readBlasLog(StringRef path, const BlasLogOptions &options = {});
+
+/// The same, in constant memory.
+Error forEachBlasRecord(StringRef path, const BlasLogOptions &options,
+                        llvm::function_ref<void(const BlasRecord &)> visit);
 
 } // namespace wavetune
 

@@ -1,0 +1,33 @@
+// The problems in a config file, a tuning file, a vendor's log or a table of
+// sizes.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_FORMATS_PROBLEMFILE_H
+#define WAVETUNE_FORMATS_PROBLEMFILE_H
+
+#include "wavetune/Gemm/Problem.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <vector>
+
+namespace wavetune {
+
+struct ProblemFileOptions {
+  /// The types of a problem that states none.
+  ArrayRef<ElementType> types;
+  bool skipBadRows = false;
+  /// Gets "FILE:LINE: ..." for what was left out or changed, once per cause.
+  llvm::function_ref<void(StringRef)> warn;
+};
+
+/// The distinct problems in `contents`, the text of `path`, whose format is
+/// told by its lines. A file that holds none is an error.
+Expected<std::vector<GemmProblem>>
+readProblemFile(StringRef path, StringRef contents,
+                const ProblemFileOptions &options);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_FORMATS_PROBLEMFILE_H

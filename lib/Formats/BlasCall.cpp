@@ -1,0 +1,155 @@
+// The types of the vendor libraries, and the change of layout.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Formats/BlasCall.h"
+
+#include "wavetune/Formats/Lines.h"
+
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace wavetune;
+
+/// `text` in lower case, without the marks of a real or a compute type.
+static std::string bareType(StringRef text) {
+  std::string lower = text.lower();
+  StringRef name = lower;
+  name.consume_front("torch.");
+  name.consume_front("c_");
+  name.consume_back("_r");
+  return name.str();
+}
+
+static std::optional<ElementType> findType(StringRef text) {
+  return llvm::StringSwitch<std::optional<ElementType>>(bareType(text))
+      .Cases({"f32", "fp32", "float", "float32", "s", "xf32", "tf32"},
+             ElementType::F32)
+      .Cases({"f16", "fp16", "half", "float16", "h"}, ElementType::F16)
+      .Cases({"bf16", "bfloat16"}, ElementType::BF16)
+      .Cases({"f8", "fp8", "f8_fnuz", "float8_e4m3fn", "float8_e4m3fnuz"},
+             ElementType::FP8)
+      .Cases({"bf8", "bf8_fnuz", "float8_e5m2", "float8_e5m2fnuz"},
+             ElementType::BF8)
+      .Cases({"i8", "int8"}, ElementType::I8)
+      .Cases({"i32", "int32"}, ElementType::I32)
+      .Default(std::nullopt);
+}
+
+Expected<ElementType> wavetune::parseBlasType(StringRef text) {
+  if (std::optional<ElementType> type = findType(text))
+    return *type;
+  return makeError("the type {0} is not supported", quote(text));
+}
+
+static std::string spell(ElementType type, Fp8Kind fp8) {
+  StringRef name = type == ElementType::FP8 ? "f8" : toString(type);
+  bool isFnuz = isFloat8(type) && fp8 == Fp8Kind::Fnuz;
+  return (name + (isFnuz ? "_fnuz_r" : "_r")).str();
+}
+
+/// D = AB in one layout is D' = B'A' in the other, so the same exchange leads
+/// there and back.
+template <typename From, typename To>
+static void exchangeOperands(const From &from, To &to) {
+  to.m = from.n;
+  to.n = from.m;
+  to.k = from.k;
+  to.batch = from.batch;
+  to.transA = from.transB;
+  to.transB = from.transA;
+}
+
+Expected<GemmProblem> wavetune::toProblem(const BlasCall &call) {
+  if (call.grouped)
+    return makeError("a grouped GEMM is not supported");
+  GemmProblem problem;
+  exchangeOperands(call, problem);
+  WT_TRY(problem.aType, parseBlasType(call.bType));
+  WT_TRY(problem.bType, parseBlasType(call.aType));
+  WT_TRY(problem.cType, parseBlasType(call.dType));
+  problem.accumulate = call.beta != 0;
+  if (call.m < 1 || call.n < 1 || call.k < 1 || call.batch < 1)
+    return makeError("a size is 0, so there is nothing to multiply");
+  WT_CHECK(problem.verifySizes());
+  return problem;
+}
+
+/// `call` with no padding between columns or matrices.
+static BlasCall makeDense(BlasCall call) {
+  call.lda = call.transA ? call.k : call.m;
+  call.ldb = call.transB ? call.n : call.k;
+  call.ldc = call.ldd = call.m;
+  call.strideA = call.m * call.k;
+  call.strideB = call.k * call.n;
+  call.strideC = call.strideD = call.m * call.n;
+  return call;
+}
+
+BlasCall wavetune::toBlasCall(const GemmProblem &problem, Fp8Kind fp8) {
+  BlasCall call;
+  exchangeOperands(problem, call);
+  call.aType = spell(problem.bType, fp8);
+  call.bType = spell(problem.aType, fp8);
+  call.dType = spell(problem.cType, fp8);
+  call.computeType = spell(accumulatorType(problem.aType), fp8);
+  call.beta = problem.accumulate ? 1 : 0;
+  return makeDense(call);
+}
+
+static void addLayoutDifferences(const BlasCall &call,
+                                 std::vector<std::string> &phrases) {
+  BlasCall dense = makeDense(call);
+  auto compare = [&](StringRef name, std::optional<int64_t> BlasCall::*field) {
+    if (call.*field && call.*field != dense.*field)
+      phrases.push_back(llvm::formatv("{0} {1} (dense is {2})", name,
+                                      (call.*field).value_or(0),
+                                      (dense.*field).value_or(0)));
+  };
+  compare("lda", &BlasCall::lda);
+  compare("ldb", &BlasCall::ldb);
+  compare("ldc", &BlasCall::ldc);
+  compare("ldd", &BlasCall::ldd);
+  if (call.batch == 1)
+    return;
+  compare("stride_a", &BlasCall::strideA);
+  compare("stride_b", &BlasCall::strideB);
+  compare("stride_c", &BlasCall::strideC);
+  compare("stride_d", &BlasCall::strideD);
+}
+
+std::vector<std::string>
+wavetune::differencesFromProblem(const BlasCall &call) {
+  std::vector<std::string> phrases;
+  if (call.bias)
+    phrases.emplace_back("a bias");
+  if (call.scale)
+    phrases.emplace_back("a scale");
+  if (!call.activation.empty())
+    phrases.push_back("the activation " + quote(call.activation));
+  if (call.swizzle)
+    phrases.emplace_back("a swizzled operand");
+  if (call.alpha != 1)
+    phrases.push_back(
+        llvm::formatv("alpha {0}", llvm::format("%g", call.alpha)));
+  if (call.beta != 0 && call.beta != 1)
+    phrases.push_back(llvm::formatv("beta {0}", llvm::format("%g", call.beta)));
+  std::string compute = bareType(call.computeType);
+  if (!llvm::is_contained({"", "f32", "s", "i32"}, StringRef(compute)))
+    phrases.push_back("the compute type " + quote(call.computeType));
+  addLayoutDifferences(call, phrases);
+  return phrases;
+}
+
+std::string wavetune::metricName(const BlasCall &call) {
+  std::optional<ElementType> type = findType(call.aType);
+  std::string bare = type ? toString(*type).str() : bareType(call.aType);
+  StringRef precision = llvm::StringSwitch<StringRef>(bare)
+                            .Cases({"f64", "d", "double"}, "fp64")
+                            .Case("f32", "fp32")
+                            .Case("f16", "fp16")
+                            .Case("i8", "int8")
+                            .Case("f4", call.scale ? "mxfp4" : "fp4")
+                            .Default(bare);
+  return llvm::formatv("{0}_{1}_{2}_{3}_{4}_flops", precision, call.batch,
+                       call.m, call.n, call.k);
+}

@@ -1,0 +1,40 @@
+// One record of a vendor's log, from the named fields of a row or a command
+// line.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_LIB_FORMATS_BLASFIELDS_H
+#define WAVETUNE_LIB_FORMATS_BLASFIELDS_H
+
+#include "wavetune/Formats/BlasLog.h"
+#include "wavetune/Formats/Csv.h"
+
+namespace wavetune {
+
+constexpr llvm::StringLiteral gflopsColumn = "hipblaslt-Gflops|rocblas-Gflops";
+
+/// Sets what `row` states of the call and its device, and keeps the rest. The
+/// benchmarks' columns and flags have nearly the same names.
+Error readCallFields(const CsvRow &row, BlasRecord &record);
+
+/// Sets the time from a row of either benchmark, if it has a valid one.
+Error readBenchTime(const CsvRow &row, BlasRecord &record);
+
+/// The number in `column`, if it is positive and finite.
+Expected<std::optional<double>> readPositive(const CsvRow &row,
+                                             StringRef column);
+
+/// Turns microseconds into TFLOP/s, and TFLOP/s into microseconds.
+double megaflopsOver(const BlasCall &call, double divisor);
+
+/// The cells of `line` if it is a row of a TunableOp file, else none.
+std::optional<std::pair<std::vector<std::string>, char>>
+splitTunableOpRow(StringRef line);
+
+/// Reads such a row. Nothing comes of an operation that is no GEMM.
+Expected<std::optional<BlasRecord>>
+readTunableOpRow(ArrayRef<std::string> cells, char separator);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_LIB_FORMATS_BLASFIELDS_H
