@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "GemmChoice.h"
+#include "PerfConfig.h"
 #include "wavetune/Transforms/Passes.h"
 
 namespace wavetune {
@@ -17,9 +18,14 @@ struct AttachGemmParamsPass
   using Base::Base;
 
   void runOnOperation() override {
-    auto choices = chooseGemms(
+    FailureOr<PassContext> context = PassContext::create(
         getOperation(), {db, target, numCu, numXcd, strict, overrideOwn});
-    if (failed(choices))
+    if (failed(context))
+      return signalPassFailure();
+    auto choices = chooseGemms(getOperation(), *context);
+    LogicalResult foreign = attachPerfConfigs(getOperation(), *context);
+    context->finish();
+    if (failed(choices) || failed(foreign))
       return signalPassFailure();
     for (GemmChoice &choice : *choices) {
       if (!choice.match)

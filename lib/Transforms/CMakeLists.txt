@@ -18,10 +18,16 @@ add_wavetune_library(Transforms
   AttachGemmParams.cpp
   AttachWavesPerEu.cpp
   CompileKernels.cpp
+  DimValues.cpp
   GemmChoice.cpp
+  GemmOperands.cpp
   LinalgGemm.cpp
   LowerGemm.cpp
+  MlirExcerpts.cpp
+  MlirGemms.cpp
   PassContext.cpp
+  PerfConfig.cpp
+  RockGemm.cpp
 
   USES Codegen Database LlvmTransforms
   LINK MLIR

@@ -42,6 +42,22 @@ static Expected<GemmParams> fromAttribute(Attribute attribute,
   return params;
 }
 
+LogicalResult wavetune::checkEarlierMatch(Operation *op, PassContext &context) {
+  // An earlier pass has said this miss aloud, but perhaps was not strict.
+  auto earlier = op->getAttrOfType<StringAttr>(matchAttrName);
+  if (context.options.strict && earlier && earlier != toString(Match::Exact) &&
+      earlier != toString(Match::Compatible))
+    return context.reportMiss(op, "the attached parameters are only a '" +
+                                      earlier.getValue() + "' match");
+  return success();
+}
+
+void wavetune::reportLeft(Operation *op, Error reason) {
+  mlir::emitRemark(op->getLoc())
+      << "wavetune leaves this " << op->getName().getStringRef()
+      << " as it is: " << toString(std::move(reason));
+}
+
 /// Keeps the op's own parameters in `choice`, which holds the database's.
 static LogicalResult keepOwn(GemmChoice &choice, Attribute own,
                              PassContext &context) {
@@ -57,14 +73,7 @@ static LogicalResult keepOwn(GemmChoice &choice, Attribute own,
         << toString(choice.params) << "; give the pass 'override' to use those";
   choice.params = *params;
   choice.match = std::nullopt;
-  // An earlier pass has said this miss aloud, but perhaps was not strict.
-  auto earlier = choice.op->getAttrOfType<StringAttr>(matchAttrName);
-  if (context.options.strict && earlier && earlier != toString(Match::Exact) &&
-      earlier != toString(Match::Compatible))
-    return context.reportMiss(choice.op,
-                              "the attached parameters are only a '" +
-                                  earlier.getValue() + "' match");
-  return success();
+  return checkEarlierMatch(choice.op, context);
 }
 
 static LogicalResult settle(GemmChoice &choice, const Found &found,
@@ -88,24 +97,21 @@ static Expected<LinalgGemm> recognize(linalg::LinalgOp op, const Target &target,
   return gemm;
 }
 
-FailureOr<std::vector<GemmChoice>>
-wavetune::chooseGemms(ModuleOp module, const LookupOptions &options,
-                      AcceptGemm accept) {
-  FailureOr<PassContext> context = PassContext::create(module, options);
-  if (failed(context))
-    return failure();
+FailureOr<std::vector<GemmChoice>> wavetune::chooseGemms(ModuleOp module,
+                                                         PassContext &context,
+                                                         AcceptGemm accept) {
   std::vector<GemmChoice> choices;
   bool ok = true;
-  Error damage = context->database.snapshot([&]() -> Error {
+  Error damage = context.database.snapshot([&]() -> Error {
     for (linalg::LinalgOp op : findContractions(module)) {
-      FailureOr<Target> target = context->targetOf(op);
+      FailureOr<Target> target = context.targetOf(op);
       if (failed(target)) {
         ok = false;
         break;
       }
       Expected<LinalgGemm> gemm = recognize(op, *target, accept);
       Expected<Found> found =
-          gemm ? lookup(context->database, *target, gemm->problem)
+          gemm ? lookup(context.database, *target, gemm->problem)
                : gemm.takeError();
       if (found.errorIsA<DatabaseError>())
         return found.takeError();
@@ -113,15 +119,12 @@ wavetune::chooseGemms(ModuleOp module, const LookupOptions &options,
         ok &= succeeded(
             settle(choices.emplace_back(GemmChoice{
                        op, *gemm, *target, found->params, found->match}),
-                   *found, *context));
+                   *found, context));
       else
-        mlir::emitRemark(op.getLoc())
-            << "wavetune leaves this " << op->getName().getStringRef()
-            << " as it is: " << toString(found.takeError());
+        reportLeft(op, found.takeError());
     }
     return Error::success();
   });
-  context->finish();
   if (damage)
     return emitError(module, std::move(damage));
   if (!ok)

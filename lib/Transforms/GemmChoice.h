@@ -28,8 +28,15 @@ using AcceptGemm = llvm::function_ref<Error(
 /// Chooses for each GEMM in `module`, and reports misses and the ops that are
 /// left. `accept` may leave a GEMM too, by giving the reason.
 mlir::FailureOr<std::vector<GemmChoice>>
-chooseGemms(mlir::ModuleOp module, const LookupOptions &options,
+chooseGemms(mlir::ModuleOp module, PassContext &context,
             AcceptGemm accept = nullptr);
+
+/// With `strict`, fails on an op whose parameters came from an earlier miss.
+mlir::LogicalResult checkEarlierMatch(mlir::Operation *op,
+                                      PassContext &context);
+
+/// Says why `op` is left as it is.
+void reportLeft(mlir::Operation *op, Error reason);
 
 mlir::DictionaryAttr toAttribute(const GemmParams &params,
                                  mlir::MLIRContext *context);

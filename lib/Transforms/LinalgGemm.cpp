@@ -2,19 +2,20 @@
 
 #include "LinalgGemm.h"
 
-#include "wavetune/Codegen/Builder.h"
-
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace wavetune;
 
+bool wavetune::isContraction(linalg::LinalgOp op) {
+  return isa<linalg::ContractionOpInterface>(op.getOperation()) ||
+         linalg::isaContractionOpInterface(op);
+}
+
 SmallVector<linalg::LinalgOp> wavetune::findContractions(Operation *root) {
   SmallVector<linalg::LinalgOp> ops;
   root->walk([&](linalg::LinalgOp op) {
-    if (isa<linalg::ContractionOpInterface>(op.getOperation()) ||
-        linalg::isaContractionOpInterface(op))
+    if (isContraction(op))
       ops.push_back(op);
   });
   return ops;
@@ -45,16 +46,10 @@ static bool isMultiplyAdd(Block &body) {
                       [](Operation &op) { return isMemoryEffectFree(&op); });
 }
 
-static Expected<ElementType> elementTypeOf(Value value, Fp8Kind fp8) {
-  Type type = getElementTypeOrSelf(value);
-  for (int i = 0; i <= int(ElementType::I32); ++i)
-    if (toMlirType(ElementType(i), fp8, type.getContext()) == type)
-      return ElementType(i);
-  return makeError("the target has no kernel for {0}", type);
-}
-
-Expected<LinalgGemm> wavetune::matchGemm(linalg::LinalgOp op, Fp8Kind fp8) {
-  if (op.hasDynamicShape())
+Expected<LinalgGemm>
+wavetune::matchGemm(linalg::LinalgOp op, Fp8Kind fp8,
+                    const std::optional<DynamicSizes> &dynamic) {
+  if (!dynamic && op.hasDynamicShape())
     return makeError("its sizes are dynamic");
   if (!op.hasPureTensorSemantics() && !op.hasPureBufferSemantics())
     return makeError("it mixes tensors and memrefs");
@@ -94,18 +89,9 @@ Expected<LinalgGemm> wavetune::matchGemm(linalg::LinalgOp op, Fp8Kind fp8) {
     return makeError(
         "an input is broadcast, or its batch dimensions do not come first");
 
-  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
-  auto sizeOf = [&](AffineExpr dimension) {
-    return sizes[cast<AffineDimExpr>(dimension).getPosition()];
-  };
-  for (AffineExpr dimension : batch)
-    if (llvm::MulOverflow(problem.batch, sizeOf(dimension), problem.batch))
-      return makeError("its batch is too large");
-  problem.m = sizeOf(m);
-  problem.n = sizeOf(n);
-  problem.k = sizeOf(k);
-  WT_TRY(problem.aType, elementTypeOf(gemm.a, fp8));
-  WT_TRY(problem.bType, elementTypeOf(gemm.b, fp8));
-  WT_TRY(problem.cType, elementTypeOf(gemm.c, fp8));
+  auto typeOf = [](Value value) { return cast<ShapedType>(value.getType()); };
+  WT_TRY(problem,
+         withOperands(problem, {typeOf(gemm.a), typeOf(gemm.b), typeOf(gemm.c)},
+                      fp8, dynamic.value_or(DynamicSizes())));
   return gemm;
 }

@@ -5,7 +5,7 @@
 #ifndef WAVETUNE_LIB_TRANSFORMS_LINALGGEMM_H
 #define WAVETUNE_LIB_TRANSFORMS_LINALGGEMM_H
 
-#include "wavetune/Gemm/Problem.h"
+#include "GemmOperands.h"
 
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 
@@ -17,11 +17,16 @@ struct LinalgGemm {
   mlir::Value a, b, c;
 };
 
-/// The ops under `root` that a user would call a matrix multiplication.
+/// Whether a user would call `op` a matrix multiplication.
+bool isContraction(mlir::linalg::LinalgOp op);
+/// Those ops under `root`.
 SmallVector<mlir::linalg::LinalgOp> findContractions(mlir::Operation *root);
 
 /// Fails, with the reason, unless `op` computes exactly a `GemmProblem`.
-Expected<LinalgGemm> matchGemm(mlir::linalg::LinalgOp op, Fp8Kind fp8);
+/// Without `dynamic`, all sizes must be static.
+Expected<LinalgGemm>
+matchGemm(mlir::linalg::LinalgOp op, Fp8Kind fp8,
+          const std::optional<DynamicSizes> &dynamic = std::nullopt);
 
 } // namespace wavetune
 

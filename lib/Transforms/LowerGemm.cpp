@@ -244,9 +244,12 @@ struct LowerGemmPass : wavetune::impl::LowerGemmBase<LowerGemmPass> {
   }
 
   void runOnOperation() override {
-    auto choices = chooseGemms(getOperation(),
-                               {db, target, numCu, numXcd, strict, overrideOwn},
-                               checkLowerable);
+    FailureOr<PassContext> context = PassContext::create(
+        getOperation(), {db, target, numCu, numXcd, strict, overrideOwn});
+    if (failed(context))
+      return signalPassFailure();
+    auto choices = chooseGemms(getOperation(), *context, checkLowerable);
+    context->finish();
     if (failed(choices))
       return signalPassFailure();
     SymbolTableCollection symbols;

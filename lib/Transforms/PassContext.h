@@ -27,6 +27,9 @@ public:
   /// else the only one among the module's `gpu.module`s. Reports a failure.
   mlir::FailureOr<Target> targetOf(mlir::Operation *op) const;
 
+  /// `base` with the counts that the options give.
+  Expected<Target> withCounts(const Target &base) const;
+
   /// Warns at `op`, or with `strict`, reports an error and fails. Diagnostics
   /// are slow to print, so warnings past the first few wait for `finish`.
   mlir::LogicalResult reportMiss(mlir::Operation *op,
@@ -40,7 +43,6 @@ private:
   PassContext(mlir::ModuleOp module, LookupOptions options, Database database)
       : options(std::move(options)), database(std::move(database)),
         module(module) {}
-  Expected<Target> withCounts(const Target &base) const;
 
   mlir::ModuleOp module;
   std::optional<Target> given;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Arguments.h"
+#include "RunnerFlags.h"
 
 #include "llvm/Option/Arg.h"
 #include "llvm/Option/Option.h"
@@ -45,6 +46,9 @@ static Visibility visibilityOf(CommandBit command) {
 
 static Error unknownOption(StringRef word, CommandBit command) {
   auto [name, value] = word.split('=');
+  if (StringRef why = whyRefused(name);
+      !why.empty() && (command & (TuneCommand | BenchCommand)))
+    return usageError("cannot take rocMLIR's {0}: {1}", name, why);
   SmallVector<StringRef> known;
   for (const OptTable::Info &info : optionInfos)
     if ((info.Visibility & visibilityOf(command)) && info.HelpText)
@@ -62,25 +66,69 @@ Error wavetune::asUsageError(Error error) {
   return llvm::make_error<UsageError>(toString(std::move(error)));
 }
 
+/// Whether `arg` is one more value of `last`, as in `--data-type f16 f32`.
+static bool continues(OptionId last, const Arg &arg) {
+  if (arg.getOption().matches(OPT_INPUT))
+    return last == OPT_data_type;
+  return arg.getOption().matches(OPT_UNKNOWN) && last == OPT_config &&
+         StringRef(arg.getValue()).split('=').first.contains(' ');
+}
+
+Error Arguments::add(const Arg &arg, CommandBit command) {
+  const Option &option = arg.getOption();
+  StringRef value = arg.getNumValues() ? arg.getValue() : "";
+  if (!given.empty() && continues(given.back().first, arg)) {
+    given.emplace_back(OptionId(given.back().first), value);
+    return Error::success();
+  }
+  if (option.matches(OPT_UNKNOWN))
+    return unknownOption(value, command);
+  const Option &typed = arg.getAlias() ? arg.getAlias()->getOption() : option;
+  if (option.getKind() == Option::SeparateClass &&
+      (value.empty() ||
+       (value.starts_with("--") && typed.getKind() == Option::SeparateClass)))
+    return usageError("{0} needs a value", typed.getPrefixedName().rtrim('='));
+  given.emplace_back(OptionId(option.getID()), value);
+  return Error::success();
+}
+
 Expected<Arguments> Arguments::parse(ArrayRef<const char *> words,
                                      CommandBit command) {
+  // perfRunner.py takes the words after `--` as one config line.
+  SmallVector<StringRef> line;
+  if (command == BenchCommand) {
+    size_t dashes = llvm::find(words, StringRef("--")) - words.begin();
+    llvm::append_range(line,
+                       words.drop_front(std::min(dashes + 1, words.size())));
+    words = words.take_front(dashes);
+  }
   unsigned missingIndex = 0;
   unsigned missingCount = 0;
   InputArgList list = table().ParseArgs(words, missingIndex, missingCount,
                                         visibilityOf(command));
-  for (const Arg *arg : list) {
-    const Option &option = arg->getOption();
-    if (option.matches(OPT_UNKNOWN))
-      return unknownOption(arg->getValue(), command);
-    if (option.getKind() != Option::SeparateClass)
-      continue;
-    StringRef value = arg->getValue();
-    if (value.empty() || (value.starts_with("--") && !arg->getAlias()))
-      return usageError("{0} needs a value", option.getPrefixedName());
-  }
+  Arguments args;
+  for (const Arg *arg : list)
+    WT_CHECK(args.add(*arg, command));
   if (missingCount)
     return usageError("{0} needs a value", words[missingIndex]);
-  return Arguments(std::move(list));
+  if (!line.empty())
+    args.given.emplace_back(OPT_config, llvm::join(line, " "));
+  return args;
+}
+
+StringRef Arguments::value(OptionId option, StringRef otherwise) const {
+  for (const auto &[id, text] : llvm::reverse(given))
+    if (id == option)
+      return text;
+  return otherwise;
+}
+
+std::vector<std::string> Arguments::values(OptionId option) const {
+  std::vector<std::string> texts;
+  for (const auto &[id, text] : given)
+    if (id == option)
+      texts.push_back(text);
+  return texts;
 }
 
 Expected<StringRef> Arguments::required(OptionId option) const {

@@ -7,7 +7,8 @@
 #include "Commands.h"
 #include "Inputs.h"
 #include "KernelChoice.h"
-#include "Testbed.h"
+#include "RunnerFlags.h"
+#include "TuningFile.h"
 
 #include "wavetune/Database/Lookup.h"
 #include "wavetune/Tuner/GemmBuild.h"
@@ -23,6 +24,8 @@ struct BenchRun {
 
   Testbed &testbed;
   const Database &database;
+  /// The path of `-t`, which `database` was then read from.
+  StringRef tuningFile;
   bool strict;
   const std::optional<BenchRoofline> &roofline;
   CompilePool pool = makeCompilePool();
@@ -49,6 +52,9 @@ Expected<Timing> BenchRun::measure(const GemmProblem &problem,
 Error BenchRun::benchOne(const GemmProblem &problem, Row &row) {
   row["match"] = toString(Match::None);
   WT_TRY(Found found, lookup(database, testbed.target, problem));
+  if (!tuningFile.empty())
+    WT_CHECK(refusePerfConfig(tuningFile, database, testbed.target, problem,
+                              found.match));
   row["match"] = toString(found.match);
   row["params"] = toString(found.params);
   WT_CHECK(reportMatch(found, strict));
@@ -60,21 +66,28 @@ Error BenchRun::benchOne(const GemmProblem &problem, Row &row) {
 }
 
 Error wavetune::runBench(const Arguments &args) {
-  bool csvToStdout = args.value(OPT_output) == "-";
-  if (csvToStdout && args.has(OPT_json))
-    return usageError("-o - and --json both write to standard output; give -o "
-                      "a file");
+  WT_CHECK(checkRunnerFlags(args));
+  WT_CHECK(checkOneStandardOutput(args));
+  StringRef tuningFile = args.value(OPT_tuning_db);
+  if (!tuningFile.empty() && !llvm::sys::fs::exists(tuningFile))
+    return makeError("the tuning file '{0}' does not exist; make it with "
+                     "'wavetune tune -o {0}'",
+                     tuningFile);
+  if (llvm::sys::fs::equivalent(tuningFile, args.value(OPT_output)))
+    return usageError("-o would overwrite the input '{0}'; name another file",
+                      tuningFile);
   WT_TRY(std::vector<GemmProblem> problems, readProblems(args));
   WT_CHECK(checkOutputFile(args));
   WT_TRY(Testbed testbed, Testbed::open(args));
-  WT_TRY(Database database, Database::openForReading(readDatabasePath(args)));
+  WT_TRY(Database database, Database::openForReading(args.value(
+                                OPT_tuning_db, readDatabasePath(args))));
 
   testbed.announce();
   std::optional<BenchRoofline> roofline;
   if (args.has(OPT_arch_json)) {
     WT_TRY(roofline, BenchRoofline::open(args, testbed));
   }
-  BenchRun run{testbed, database, args.has(OPT_strict), roofline};
+  BenchRun run{testbed, database, tuningFile, args.has(OPT_strict), roofline};
   std::vector<Row> rows;
   Failures failures;
   for (const GemmProblem &problem : problems) {
@@ -85,7 +98,7 @@ Error wavetune::runBench(const Arguments &args) {
     if (error)
       row["reason"] = textField(failures.add(problem.key(), std::move(error)));
   }
-  if (!csvToStdout)
+  if (args.value(OPT_output) != "-")
     testbed.print(args,
                   {"problem", "match", "tflops", "us", "spread",
                    "roofline_percent", "bound", "note"},

@@ -4,8 +4,10 @@
 
 #include "Commands.h"
 #include "Inputs.h"
-#include "Testbed.h"
+#include "RunnerFlags.h"
+#include "TuningFile.h"
 
+#include "wavetune/Database/Clock.h"
 #include "wavetune/Tuner/GemmTunable.h"
 #include "wavetune/Tuner/Loop.h"
 #include "wavetune/Tuner/Progress.h"
@@ -61,16 +63,43 @@ Expected<std::string> TuneRun::tuneOne(const GemmProblem &problem, Row &row) {
                        teraflops(problem, tuned.timing), describeTrials(tuned));
 }
 
+/// Appends the winner that `row` holds, whose search began at `start`.
+static Error appendWinner(TuningFileWriter &file, const Testbed &testbed,
+                          const GemmProblem &problem, const Row &row,
+                          StringRef space, int64_t start) {
+  StringRef params = row.getString("params").value_or("");
+  params.consume_front(ownParamsPrefix);
+  std::string maker = "wavetune on " + testbed.runner->device().runtime;
+  int64_t now = microsecondsSince1970();
+  return file.append({.target = testbed.target,
+                      .problem = problem,
+                      .params = params,
+                      .isOwn = true,
+                      .tflops = row.getNumber("tflops"),
+                      .tuningSpace = space,
+                      .commitId = maker,
+                      .created = now,
+                      .durationSeconds = double(now - start) * 1e-6});
+}
+
 Error wavetune::runTune(const Arguments &args) {
-  WT_TRY(SpaceSize size,
-         asUsageError(parseSpaceSize(args.value(OPT_tuning_space, "quick"))));
+  WT_CHECK(checkRunnerFlags(args));
+  WT_CHECK(checkOneStandardOutput(args));
+  std::string space = args.value(OPT_tuning_space, "quick").lower();
+  WT_TRY(SpaceSize size, asUsageError(parseSpaceSize(space)));
   WT_TRY(std::optional<int64_t> budget, args.positive(OPT_budget));
   WT_TRY(std::vector<GemmProblem> problems, readProblems(args));
+  WT_CHECK(checkOutputFile(args));
   WT_TRY(Testbed testbed, Testbed::open(args));
   WT_TRY(TrialLog log, TrialLog::open(readDatabasePath(args)));
+  std::optional<TuningFileWriter> file;
+  if (args.has(OPT_output)) {
+    WT_TRY(file, TuningFileWriter::open(args));
+  }
 
   testbed.announce();
-  Progress progress(llvm::errs(), terminalColumns(), problems.size());
+  Progress progress(args.has(OPT_quiet) ? llvm::nulls() : llvm::errs(),
+                    terminalColumns(), problems.size());
   TuneRun run{testbed,
               log,
               size,
@@ -81,15 +110,21 @@ Error wavetune::runTune(const Arguments &args) {
   Failures failures;
   for (const GemmProblem &problem : problems) {
     Row &row = rows.emplace_back(testbed.makeRow(problem));
+    int64_t start = microsecondsSince1970();
     Expected<std::string> summary = run.tuneOne(problem, row);
     progress.finishItem(summary ? *summary : "");
+    if (summary && file)
+      WT_CHECK(appendWinner(*file, testbed, problem, row, space, start));
     if (summary)
       continue;
     if (log.isBroken())
       return summary.takeError();
     row["reason"] = textField(failures.add(problem.key(), summary.takeError()));
+    if (args.has(OPT_abort_on_error))
+      break;
   }
-  testbed.print(args, {"problem", "tflops", "us", "spread", "trials", "params"},
-                rows);
+  if (args.value(OPT_output) != "-")
+    testbed.print(
+        args, {"problem", "tflops", "us", "spread", "trials", "params"}, rows);
   return failures.summarize(problems.size());
 }

@@ -32,6 +32,7 @@ def AttachGemmParams : LookupPass<"wavetune-attach-gemm-params"> {
     contraction, and sets `wavetune.params` (a dictionary) and `wavetune.match`.
     A match below `compatible` gets a warning. An op with dynamic sizes, or one
     that the target has no kernel for, is left as it is, with a remark.
+    A `rock.gemm` in generic form gets `perf_config` from imported rocMLIR rows.
   }];
 }
 

@@ -1,0 +1,33 @@
+// Turns the types of an op's operands into a problem.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_LIB_TRANSFORMS_GEMMOPERANDS_H
+#define WAVETUNE_LIB_TRANSFORMS_GEMMOPERANDS_H
+
+#include "wavetune/Gemm/Problem.h"
+
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Operation.h"
+
+namespace wavetune {
+
+/// What stands in for a dynamic batch dimension, M, N and K; 0 for nothing.
+using DynamicSizes = std::array<int64_t, 4>;
+/// Their names, as in a config line.
+constexpr std::array<StringRef, 4> sizeNames = {"g", "m", "n", "k"};
+
+/// A, B and C, each with the same batch dimensions first.
+using OperandTypes = std::array<mlir::ShapedType, 3>;
+
+/// Returns `layout`, whose transposes are set, with sizes and element types.
+Expected<GemmProblem> withOperands(GemmProblem layout,
+                                   const OperandTypes &types, Fp8Kind fp8,
+                                   const DynamicSizes &dynamic);
+
+/// The encoding of 8-bit floats that the operands of `op` use.
+Fp8Kind fp8KindOf(mlir::Operation *op);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_LIB_TRANSFORMS_GEMMOPERANDS_H

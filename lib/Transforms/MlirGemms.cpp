@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Transforms/MlirGemms.h"
+
+#include "DimValues.h"
+#include "LinalgGemm.h"
+#include "MlirExcerpts.h"
+#include "RockGemm.h"
+
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/AsmParser/AsmParserState.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/Regex.h"
+#include "llvm/Support/SourceMgr.h"
+
+#include <set>
+
+using namespace mlir;
+using namespace wavetune;
+
+static constexpr llvm::StringLiteral byteOrderMark = "\xEF\xBB\xBF";
+
+bool wavetune::looksLikeMlir(StringRef path, StringRef contents) {
+  if (path.ends_with_insensitive(".mlir") ||
+      isBytecode(llvm::MemoryBufferRef(contents, path)))
+    return true;
+  contents.consume_front(byteOrderMark);
+  llvm::Regex start(
+      R"(^(//|"builtin\.module"|(builtin\.)?module[ {]|)"
+      R"((func|util)\.func |[#!][[:alnum:]_.]+ = [[:alpha:]#!]+))");
+  return start.match(contents.ltrim().take_front(256));
+}
+
+/// Whether a user would expect the op `name` among the GEMMs.
+static bool isProduct(StringRef name) {
+  static const std::set<StringRef> products = {
+      "addmm",  "attention", "baddbmm", "bmm",         "contract",
+      "conv",   "conv2d",    "conv3d",  "convolution", "dot",
+      "einsum", "gemm",      "linear",  "matmul",      "mm"};
+  SmallVector<StringRef> words;
+  llvm::SplitString(name.split('.').second, words, "._");
+  return llvm::any_of(
+      words, [](StringRef word) { return products.contains(word.lower()); });
+}
+
+static Error notRead() {
+  return makeError("only linalg ops, and rock.gemm in a file in generic form, "
+                   "are read; lower it to linalg, or print the file with "
+                   "--mlir-print-op-generic");
+}
+
+namespace {
+class Reader {
+public:
+  Reader(StringRef path, std::vector<DynamicSizes> sizes)
+      : path(path), sizes(std::move(sizes)) {
+    DialectRegistry registry;
+    registerAllDialects(registry);
+    context.appendDialectRegistry(registry);
+    context.allowUnregisteredDialects();
+    context.printOpOnDiagnostic(false);
+    context.getDiagEngine().registerHandler(
+        [this](Diagnostic &diagnostic) { remember(diagnostic); });
+  }
+
+  Expected<MlirGemms> read(StringRef contents);
+
+private:
+  void remember(Diagnostic &diagnostic);
+  LogicalResult parse(StringRef contents);
+  Error addExcerpt(const MlirExcerpts &excerpts,
+                   const MlirExcerpts::Statement &statement);
+  void leaveOut(StringRef place, StringRef name, Error cause);
+  std::string placeOf(Operation *op) const;
+  Error addProblems(Operation *op);
+
+  StringRef path;
+  std::vector<DynamicSizes> sizes;
+  MLIRContext context{MLIRContext::Threading::DISABLED};
+  llvm::SourceMgr sources;
+  /// Has the ops' places in this file, which their `loc(...)` would hide.
+  AsmParserState places;
+  Block top;
+  /// The first error that MLIR reported, and its line if it has one.
+  std::string complaint, complaintLine;
+  std::set<GemmProblem> seen;
+  MlirGemms result;
+};
+} // namespace
+
+void Reader::remember(Diagnostic &diagnostic) {
+  if (!complaint.empty() ||
+      diagnostic.getSeverity() != DiagnosticSeverity::Error)
+    return;
+  complaint = diagnostic.str();
+  if (auto place = dyn_cast<FileLineColLoc>(diagnostic.getLocation());
+      place && place.getLine())
+    complaintLine = ":" + std::to_string(place.getLine());
+}
+
+LogicalResult Reader::parse(StringRef contents) {
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBufferCopy(contents, path), {});
+  llvm::MemoryBufferRef buffer = *sources.getMemoryBuffer(1);
+  // Only the ops that we read need to be valid.
+  ParserConfig config(&context, /*verifyAfterParse=*/false);
+  return isBytecode(buffer)
+             ? readBytecodeFile(buffer, &top, config)
+             : parseAsmSourceFile(sources, &top, config, &places);
+}
+
+std::string Reader::placeOf(Operation *op) const {
+  const AsmParserState::OperationDefinition *place = places.getOpDef(op);
+  if (!place)
+    return path.str();
+  return llvm::formatv("{0}:{1}", path,
+                       sources.FindLineNumber(place->loc.Start));
+}
+
+Error Reader::addProblems(Operation *op) {
+  auto structured = dyn_cast<linalg::LinalgOp>(op);
+  complaint.clear();
+  if (structured && failed(verify(op)))
+    return makeError("{0}", complaint);
+  if (!isRockGemm(op) && !(structured && isContraction(structured))) {
+    if (!isProduct(op->getName().getStringRef()))
+      return Error::success();
+    return structured ? makeError("it is not a plain GEMM") : notRead();
+  }
+  for (const DynamicSizes &dynamic : sizes) {
+    GemmProblem problem;
+    if (structured) {
+      WT_TRY(LinalgGemm gemm, matchGemm(structured, fp8KindOf(op), dynamic));
+      problem = gemm.problem;
+    } else {
+      WT_TRY(problem, matchRockGemm(op, dynamic));
+    }
+    if (seen.insert(problem).second)
+      result.problems.push_back(problem);
+  }
+  return Error::success();
+}
+
+Error Reader::addExcerpt(const MlirExcerpts &excerpts,
+                         const MlirExcerpts::Statement &statement) {
+  bool isGeneric = statement.name == "linalg.generic";
+  if (!isGeneric && !isProduct(statement.name))
+    return Error::success();
+  if (!statement.rest.starts_with("linalg."))
+    return notRead();
+  StringRef op = MlirExcerpts::extentOf(statement);
+  // A product is a reduction that multiplies; its attributes may be an alias.
+  if (isGeneric &&
+      (!op.contains("arith.mul") ||
+       (op.contains("iterator_types") && !op.contains("reduction"))))
+    return Error::success();
+  WT_TRY(std::string text, excerpts.standAlone(op));
+  Block block;
+  complaint.clear();
+  if (failed(parseSourceString(text, &block, ParserConfig(&context, false))))
+    return makeError("{0}", complaint);
+  return addProblems(&block.back());
+}
+
+void Reader::leaveOut(StringRef place, StringRef name, Error cause) {
+  if (cause)
+    result.leftOut.push_back(llvm::formatv("{0}: {1}: {2}", place, name,
+                                           toString(std::move(cause))));
+}
+
+Expected<MlirGemms> Reader::read(StringRef contents) {
+  contents.consume_front(byteOrderMark);
+  if (succeeded(parse(contents))) {
+    top.walk([&](Operation *op) {
+      if (Error cause = addProblems(op))
+        leaveOut(placeOf(op), op->getName().getStringRef(), std::move(cause));
+    });
+    return std::move(result);
+  }
+  // MLIR cannot skip an op whose syntax it does not know.
+  llvm::Regex unknownOp(
+      "not found for custom op|^custom op '[^']*' is unknown");
+  std::string refusal =
+      llvm::formatv("{0}{1}: {2}", path, complaintLine, complaint);
+  if (!unknownOp.match(complaint))
+    return makeError("{0}", refusal);
+  MlirExcerpts excerpts(contents);
+  for (const MlirExcerpts::Statement &statement : excerpts.statements)
+    leaveOut((path + ":" + Twine(statement.line)).str(), statement.name,
+             addExcerpt(excerpts, statement));
+  if (result.problems.empty() && result.leftOut.empty())
+    return makeError("{0}", refusal);
+  return std::move(result);
+}
+
+Expected<MlirGemms> wavetune::readMlirGemms(StringRef path, StringRef contents,
+                                            ArrayRef<StringRef> dims) {
+  WT_TRY(std::vector<DynamicSizes> sizes, parseDims(dims));
+  return Reader(path, std::move(sizes)).read(contents);
+}
