@@ -104,8 +104,10 @@ namespace wavetune {
 class CsvReader {
 public:
   CsvReader(ArrayRef<StringRef> required,
-            llvm::function_ref<Error(const CsvRow &)> visit)
-      : required(required), visit(visit), missing(required) {}
+            llvm::function_ref<Error(const CsvRow &)> visit,
+            CsvRowHandler onBadRow)
+      : required(required), visit(visit), onBadRow(onBadRow),
+        missing(required) {}
 
   Error add(StringRef line) {
     ++lineNumber;
@@ -121,7 +123,10 @@ public:
       return makeError("a row may have at most {0} bytes; is a quote on line "
                        "{1} left open?",
                        maxLineBytes, firstLine);
-    return record.isOpen() ? Error::success() : endRow();
+    Error error = record.isOpen() ? Error::success() : endRow();
+    if (error && onBadRow)
+      return onBadRow(firstLine, std::move(error));
+    return error;
   }
 
   Error finish(StringRef path) const {
@@ -190,6 +195,7 @@ private:
 
   ArrayRef<StringRef> required;
   llvm::function_ref<Error(const CsvRow &)> visit;
+  CsvRowHandler onBadRow;
   /// What the line that came closest to a header lacks.
   SmallVector<StringRef> missing;
   Record record{','};
@@ -201,8 +207,9 @@ private:
 
 Error wavetune::forEachCsvRow(StringRef path, ArrayRef<StringRef> required,
                               llvm::function_ref<Error(const CsvRow &)> visit,
-                              std::optional<StringRef> contents) {
-  CsvReader reader(required, visit);
+                              std::optional<StringRef> contents,
+                              CsvRowHandler onBadRow) {
+  CsvReader reader(required, visit, onBadRow);
   WT_CHECK(forEachLine(
       path, [&](StringRef line) { return reader.add(line); }, contents));
   return reader.finish(path);

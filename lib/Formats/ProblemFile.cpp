@@ -37,10 +37,7 @@ public:
     case Format::Log:
       return readLog();
     case Format::Table:
-      return forEachCsvRow(
-          path, {"m", "n", "k"},
-          [&](const CsvRow &row) { return forgive(row.line(), addRow(row)); },
-          contents);
+      return readTable();
     }
     llvm_unreachable("every format is handled");
   }
@@ -148,6 +145,15 @@ private:
         path, log, [&](const BlasRecord &record) { addRecord(record); });
   }
 
+  Error readTable() {
+    auto skip = [&](size_t line, Error error) {
+      return forgive(line, std::move(error));
+    };
+    return forEachCsvRow(
+        path, {"m", "n", "k"}, [&](const CsvRow &row) { return addRow(row); },
+        contents, skip);
+  }
+
   Error addRow(const CsvRow &row);
 
   StringRef path, contents;
@@ -223,6 +229,11 @@ static Error writeTypes(const CsvRow &row, llvm::raw_ostream &os) {
 
 /// A row means what the config line with the same values does.
 Error Collector::addRow(const CsvRow &row) {
+  WT_TRY(StringRef label, row.text(row.header().front()));
+  if (label.equals_insensitive("total") || label.equals_insensitive("sum")) {
+    leaveOut(row.line(), "a row of totals");
+    return Error::success();
+  }
   std::string config;
   llvm::raw_string_ostream os(config);
   WT_CHECK(writeSizes(row, os));

@@ -23,7 +23,8 @@ static bool isOperation(StringRef cell) {
 
 static bool isSignature(StringRef cell) {
   return cell.size() > 3 && isTransposeLetter(cell.substr(0, 1)) &&
-         isTransposeLetter(cell.substr(1, 1)) && cell[2] == '_';
+         isTransposeLetter(cell.substr(1, 1)) && cell[2] == '_' &&
+         llvm::isDigit(cell[3]);
 }
 
 static bool isNumeric(StringRef cell) {
@@ -32,11 +33,14 @@ static bool isNumeric(StringRef cell) {
 
 std::optional<std::pair<std::vector<std::string>, char>>
 wavetune::splitTunableOpRow(StringRef line) {
-  if (!line.contains(mark))
+  // A row whose operation is garbled must still be noticed.
+  if (!line.contains(mark) && !line.contains("Gemm_") &&
+      !line.contains("Default"))
     return std::nullopt;
   for (char separator : csvSeparators) {
     std::vector<std::string> cells = splitCsvLine(line, separator);
-    if (llvm::any_of(cells, isOperation))
+    if (llvm::any_of(cells, isOperation) ||
+        (cells.size() > 1 && llvm::any_of(cells, isSignature)))
       return std::pair(std::move(cells), separator);
   }
   return std::nullopt;

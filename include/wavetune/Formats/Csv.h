@@ -65,6 +65,10 @@ private:
   mutable llvm::StringMap<SmallVector<unsigned, 1>> positions;
 };
 
+/// Takes the error of the row on `line`, and returns it to end the reading or
+/// consumes it to go on.
+using CsvRowHandler = llvm::function_ref<Error(size_t line, Error)>;
+
 /// Calls `visit` with each row of `path`, in constant memory. The header is the
 /// first line that has all the `required` columns between commas, semicolons or
 /// tabs. Empty rows and repeats of the header are passed over. A row may have
@@ -72,7 +76,8 @@ private:
 /// ends the reading, and gets the file and line.
 Error forEachCsvRow(StringRef path, ArrayRef<StringRef> required,
                     llvm::function_ref<Error(const CsvRow &)> visit,
-                    std::optional<StringRef> contents = std::nullopt);
+                    std::optional<StringRef> contents = std::nullopt,
+                    CsvRowHandler onBadRow = {});
 
 /// The cells of a line that may be no CSV at all: stray quotes stay text.
 std::vector<std::string> splitCsvLine(StringRef line, char separator);
