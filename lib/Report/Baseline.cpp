@@ -35,7 +35,8 @@ Figure wavetune::figureOf(const Trial &trial) {
   figure.caches = trial.caches;
   figure.origin =
       trial.family == Family::RocMlir ? "rocMLIR" : toString(trial.origin);
-  figure.standIn = namesStandIn(trial.runtime);
+  // A tuning file names its maker in one column, which imports as `compiler`.
+  figure.standIn = namesStandIn(trial.runtime) || namesStandIn(trial.compiler);
   return figure;
 }
 
@@ -167,11 +168,21 @@ static Expected<Baseline> readFile(StringRef path, bool skipBadRows,
   return readLog(path, skipBadRows, type);
 }
 
+/// A pipe can be read only once, so its content cannot choose the reader.
+static Expected<Baseline> readPipe(StringRef path, bool skipBadRows,
+                                   std::optional<ElementType> type) {
+  Expected<Baseline> baseline = readLog(path, skipBadRows, type);
+  if (baseline)
+    return baseline;
+  return makeError("{0}; a pipe is read as a library's log, so save a baseline "
+                   "of another kind to a file",
+                   toString(baseline.takeError()));
+}
+
 Expected<Baseline> wavetune::readBaseline(StringRef path, bool skipBadRows,
                                           std::optional<ElementType> type) {
-  // A pipe can be read only once, so its content cannot choose the reader.
   if (path == "-" || (fs::exists(path) && !fs::is_regular_file(path) &&
                       !fs::is_directory(path)))
-    return readLog(path, skipBadRows, type);
+    return readPipe(path, skipBadRows, type);
   return readFile(path, skipBadRows, type);
 }

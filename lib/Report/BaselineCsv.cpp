@@ -21,9 +21,10 @@ constexpr StringRef throughput = "TFlops|Tuned MLIR TFlops|MLIR TFlops";
 bool wavetune::looksLikePerfCsv(StringRef start) {
   while (!start.empty()) {
     StringRef line = start.take_front(start.find_first_of("\r\n"));
-    if (line.contains_insensitive("Chip") &&
-        line.contains_insensitive("TFlops") &&
-        line.contains_insensitive("Type"))
+    // One of them may be missing, so that the reader can name it.
+    auto has = [&](StringRef name) { return line.contains_insensitive(name); };
+    if (has("Type") && has("TransA") &&
+        has("Chip") + has("TFlops") + has("PerfConfig") >= 2)
       return true;
     start = start.substr(line.size() + 1);
   }

@@ -53,11 +53,10 @@ static Expected<ComparisonScope> readScope(const Arguments &args) {
 }
 
 static Expected<Baseline> loadBaseline(const Arguments &args) {
+  WT_TRY(SmallVector<ElementType> types, readTypes(args));
   std::optional<ElementType> type;
-  if (StringRef name = args.value(OPT_data_type);
-      !name.empty() && !name.contains(',')) {
-    WT_TRY(type, asUsageError(parseElementType(name)));
-  }
+  if (types.size() == 1)
+    type = types.front();
   StringRef path = args.value(OPT_baseline);
   WT_TRY(Baseline baseline,
          readBaseline(path, args.has(OPT_skip_bad_rows), type));
