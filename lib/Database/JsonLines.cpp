@@ -32,7 +32,7 @@ makeLine(const Target &target,
          llvm::function_ref<void(json::OStream &)> writeRest) {
   std::string line;
   llvm::raw_string_ostream os(line);
-  os.SetBuffered();
+  os.SetBufferSize(512);
   json::OStream out(os);
   out.object([&] {
     out.attribute("target", target.str());

@@ -82,13 +82,48 @@ static void warnIfShadowed(const SweptKernel &kernel,
         wavesPerEuText(*winner)));
 }
 
+/// The geometric mean over the workloads, if each has a time.
+static std::optional<double> meanMicroseconds(const CandidateResult &candidate,
+                                              ArrayRef<std::string> units) {
+  if (candidate.workloads.empty())
+    return std::nullopt;
+  double sum = 0;
+  for (auto [workload, unit] : llvm::zip(candidate.workloads, units)) {
+    std::optional<double> cost = workload.cost;
+    if (!cost || unit != "us")
+      return std::nullopt;
+    sum += std::log(*cost);
+  }
+  return std::exp(sum / double(candidate.workloads.size()));
+}
+
+static std::vector<SweepPoint> pointsOf(const SweptKernel &kernel) {
+  std::vector<SweepPoint> points;
+  if (!kernel.result)
+    return points;
+  for (auto [outcome, candidate] :
+       llvm::zip(kernel.outcomes, kernel.result->candidates)) {
+    const std::optional<WavesPerEu> &pair = outcome.wavesPerEu;
+    SweepPoint &point = points.emplace_back(
+        SweepPoint{.pair = pair ? pair->str() : "none",
+                   .speedup = candidate.speedup,
+                   .microseconds = meanMicroseconds(candidate, kernel.units)});
+    if (const std::optional<KernelFacts> &facts = outcome.facts) {
+      point.occupancy = facts->occupancy;
+      point.spills = facts->spills;
+    }
+  }
+  return points;
+}
+
 static Error store(StringRef path, ArrayRef<SweptKernel> kernels) {
   std::vector<KernelEntry> entries;
   std::string summary;
   for (const SweptKernel &kernel : kernels) {
     if (!kernel.entry)
       continue;
-    const KernelEntry &entry = entries.emplace_back(*kernel.entry);
+    KernelEntry &entry = entries.emplace_back(*kernel.entry);
+    entry.sweep = pointsOf(kernel);
     summary += llvm::formatv("{0}: stored {1} in {2}\n", kernel.kernel,
                              entry.wavesPerEu ? entry.wavesPerEu->str()
                                               : "\"leave it alone\"",

@@ -1,0 +1,313 @@
+// Gathers what the report's page shows.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "PageData.h"
+
+#include "wavetune/Database/KernelEntry.h"
+#include "wavetune/Gemm/Space.h"
+#include "wavetune/Report/Comparison.h"
+#include "wavetune/Report/Roofline.h"
+#include "wavetune/Target/DeviceName.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <map>
+#include <set>
+
+using namespace wavetune;
+namespace json = llvm::json;
+
+static json::Value text(StringRef bytes) { return json::fixUTF8(bytes); }
+
+static double rateOf(const GemmProblem &problem, double microseconds) {
+  return Figure{.problem = problem, .microseconds = microseconds}.tflops();
+}
+
+/// Such as `f16→f32 NT 12×(384×384×64)`.
+static std::string shortName(const GemmProblem &problem) {
+  std::string name = problem.inputTypes();
+  if (problem.cType != problem.aType)
+    name += llvm::formatv("→{0}", toString(problem.cType));
+  std::string sizes =
+      llvm::formatv("{0}×{1}×{2}", problem.m, problem.n, problem.k);
+  if (problem.batch > 1)
+    sizes = llvm::formatv("{0}×({1})", problem.batch, sizes).str();
+  return llvm::formatv("{0} {1}{2} {3}{4}", name, problem.transA ? "T" : "N",
+                       problem.transB ? "T" : "N", sizes,
+                       problem.accumulate ? " +C" : "");
+}
+
+static json::Object keyFields(const Target &target,
+                              const GemmProblem &problem) {
+  return json::Object{{"name", shortName(problem)},
+                      {"key", problem.key()},
+                      {"device", target.describe()}};
+}
+
+template <typename Entry>
+static void addOrigin(json::Object &row, const Entry &entry) {
+  bool scripted = namesStandIn(entry.runtime);
+  row["origin"] = scripted ? "scripted" : toString(entry.origin);
+  if (!entry.target.isHost())
+    row["runtime"] = text(entry.runtime);
+}
+
+/// Adds the search that led to `entry`, and its gain over the cost model's
+/// choice. Only trials that were taken as `entry` was can be set beside it.
+static Error addSearch(json::Object &row, const Database &database,
+                       const Trial &entry, double microseconds) {
+  WT_TRY(std::vector<Trial> trials,
+         database.trials(entry.target, entry.problem));
+  std::string untuned;
+  if (auto params = llvm::expectedToOptional(
+          heuristicParams(entry.problem, entry.target)))
+    untuned = toString(*params);
+  // The finalists of a run are stored at one instant, with their winner.
+  std::set<int64_t> finals;
+  for (const Trial &trial : trials)
+    if (trial.winner)
+      finals.insert(trial.created);
+
+  json::Array rates;
+  std::optional<double> untunedTime;
+  for (const Trial &trial : trials) {
+    const std::optional<double> &time = trial.microseconds;
+    if (trial.origin != entry.origin || trial.runtime != entry.runtime ||
+        trial.generator != entry.generator ||
+        (time && trial.caches != entry.caches))
+      continue;
+    if (trial.params == untuned)
+      untunedTime = entry.params == untuned ? microseconds : time;
+    if (finals.contains(trial.created))
+      continue;
+    if (time && trial.params == untuned)
+      row["untuned_tflops"] = rateOf(entry.problem, *time);
+    if (time)
+      rates.push_back(rateOf(entry.problem, *time));
+    else if (!trial.failure.empty())
+      rates.push_back(nullptr);
+  }
+  if (untunedTime)
+    row["speedup"] = *untunedTime / microseconds;
+  if (entry.origin == Origin::Measured && rates.size() > 1)
+    row["search"] = std::move(rates);
+  return Error::success();
+}
+
+/// A database holds no product name, so peaks are told by their target.
+static Expected<const Peaks *> findPeaks(ArrayRef<Peaks> all,
+                                         const Target &target) {
+  const Peaks *found = nullptr;
+  for (const Peaks &peaks : all) {
+    std::optional<Target> own = peaks.target;
+    if (!own)
+      own = llvm::expectedToOptional(Target::parse(peaks.name));
+    if (own ? relate(*own, target) > Relation::Compatible
+            : peaks.name != target.cpuName())
+      continue;
+    if (found)
+      return makeError("both {0} and {1} fit this device; give --arch-json one "
+                       "file",
+                       found->name, peaks.name);
+    found = &peaks;
+  }
+  if (found)
+    return found;
+  return makeError("{0}run 'wavetune device --measure --arch-json DIR' on this "
+                   "device, and give 'report' the same --arch-json",
+                   all.empty() ? "" : "the peaks given are another device's; ");
+}
+
+static Error addRoof(json::Object &row, ArrayRef<Peaks> all, const Trial &entry,
+                     double tflops) {
+  WT_TRY(const Peaks *peaks, findPeaks(all, entry.target));
+  WT_TRY(Roofline roofline, findRoofline(entry.problem, entry.target, *peaks));
+  row["roof"] = json::Object{
+      {"percent", 100 * tflops / roofline.tflops},
+      {"peak", roofline.peak},
+      {"tflops", roofline.peakTflops},
+      {"gbps", peaks->memoryGbps},
+      {"source", text(peaks->name + (peaks->source.empty() ? "" : ", ") +
+                      peaks->source)}};
+  if (StringRef excess =
+          explainExcess(roofline, tflops, entry.caches == Caches::Cold);
+      !excess.empty())
+    row["roof_note"] = excess;
+  return Error::success();
+}
+
+static json::Object baselineFields(const Comparison &row,
+                                   const Figure &theirs) {
+  json::Array flags;
+  for (const std::string &flag : row.unlike)
+    flags.push_back(text(flag));
+  StringRef verdict = row.isSlower() ? "slower" : "within noise";
+  return json::Object{
+      {"us", theirs.microseconds},
+      {"speedup", row.speedup()},
+      {"verdict", row.isFaster() ? "faster" : verdict},
+      {"flags", std::move(flags)},
+      {"origin", text(theirs.standIn ? "scripted" : theirs.origin)},
+      {"device", theirs.describeDevice()},
+      {"source", text(theirs.source)}};
+}
+
+static json::Value kernelFields(const KernelEntry &entry) {
+  json::Array points;
+  for (const SweepPoint &point : entry.sweep)
+    points.push_back(json::Object{{"pair", text(point.pair)},
+                                  {"waves", point.occupancy},
+                                  {"spills", point.spills},
+                                  {"speedup", point.speedup},
+                                  {"us", point.microseconds}});
+  json::Object row{{"kernel", text(entry.kernel)},
+                   {"device", entry.target.describe()},
+                   {"waves_per_eu", wavesPerEuText(entry)},
+                   {"speedup", entry.speedup},
+                   {"points", std::move(points)}};
+  addOrigin(row, entry);
+  return row;
+}
+
+namespace {
+class PageWriter {
+public:
+  PageWriter(json::OStream &out, const Database &database,
+             const ReportOptions &options)
+      : out(out), database(database), options(options) {}
+  Error write();
+
+private:
+  template <typename Entry>
+  void keepTarget(std::vector<Entry> &all) const {
+    if (options.target)
+      llvm::erase_if(all, [&](const Entry &entry) {
+        return relate(entry.target, *options.target) == Relation::Unrelated;
+      });
+  }
+  /// Writes the array `name`, whose elements `body` writes.
+  Error array(StringRef name, llvm::function_ref<Error()> body);
+  Error readComparisons();
+  Error writeProblem(const Trial &entry);
+  Error writeMisses();
+  std::vector<Target> lookupTargets() const;
+
+  json::OStream &out;
+  const Database &database;
+  const ReportOptions &options;
+  std::vector<Trial> entries;
+  /// By our device and the problem.
+  std::map<std::pair<std::string, GemmProblem>, json::Object> comparisons;
+  int64_t lookups = 0;
+};
+} // namespace
+
+Error PageWriter::array(StringRef name, llvm::function_ref<Error()> body) {
+  out.attributeBegin(name);
+  out.arrayBegin();
+  Error error = body();
+  out.arrayEnd();
+  out.attributeEnd();
+  return error;
+}
+
+Error PageWriter::readComparisons() {
+  if (!options.baseline)
+    return Error::success();
+  WT_TRY(std::vector<Comparison> rows,
+         compare(database, *options.baseline, {.target = options.target}));
+  for (const Comparison &row : rows)
+    if (row.ours && row.theirs)
+      comparisons[{row.ours->describeDevice(), row.problem}] =
+          baselineFields(row, *row.theirs);
+  return Error::success();
+}
+
+Error PageWriter::writeProblem(const Trial &entry) {
+  json::Object row = keyFields(entry.target, entry.problem);
+  row["inputs"] = entry.problem.inputTypes();
+  row["family"] = toString(entry.family);
+  row["params"] = text(entry.params);
+  addOrigin(row, entry);
+  if (std::optional<double> time = entry.microseconds) {
+    double tflops = rateOf(entry.problem, *time);
+    row["us"] = *time;
+    row["tflops"] = tflops;
+    row["flops_per_byte"] = flopsPerByte(entry.problem);
+    if (Error error = addRoof(row, options.peaks, entry, tflops))
+      row["roof_note"] = text(toString(std::move(error)));
+    if (entry.family == Family::Wavetune) {
+      WT_CHECK(addSearch(row, database, entry, *time));
+      if (auto node =
+              comparisons.extract({entry.target.describe(), entry.problem}))
+        row["baseline"] = std::move(node.mapped());
+    }
+  }
+  out.value(std::move(row));
+  return Error::success();
+}
+
+std::vector<Target> PageWriter::lookupTargets() const {
+  if (options.target)
+    return {*options.target};
+  std::vector<Target> targets;
+  for (const Trial &entry : entries)
+    if (!llvm::is_contained(targets, entry.target))
+      targets.push_back(entry.target);
+  return targets;
+}
+
+Error PageWriter::writeMisses() {
+  std::set<GemmProblem> problems(options.problems.begin(),
+                                 options.problems.end());
+  if (options.baseline)
+    for (const Figure &figure : options.baseline->figures)
+      problems.insert(figure.problem);
+  std::vector<Target> targets = lookupTargets();
+  if (targets.empty() && !problems.empty())
+    return makeError("the database has no GEMM to take a target from; give "
+                     "--target, or tune first");
+  for (const Target &target : targets) {
+    for (const GemmProblem &problem : problems) {
+      ++lookups;
+      Expected<Found> found = lookup(database, target, problem);
+      if (found.errorIsA<DatabaseError>())
+        return found.takeError();
+      if (found && !isMiss(found->match))
+        continue;
+      json::Object row = keyFields(target, problem);
+      row["match"] = toString(found ? found->match : Match::None);
+      row["explanation"] =
+          text(found ? found->explanation : toString(found.takeError()));
+      out.value(std::move(row));
+    }
+  }
+  return Error::success();
+}
+
+Error PageWriter::write() {
+  WT_TRY(entries, database.allEntries());
+  WT_TRY(std::vector<KernelEntry> kernels, currentKernelEntries(database));
+  keepTarget(entries);
+  keepTarget(kernels);
+  WT_CHECK(readComparisons());
+  out.attribute("sources", text(llvm::join(options.sources, " · ")));
+  out.attribute("kernels", json::Array(llvm::map_range(kernels, kernelFields)));
+  WT_CHECK(array("problems", [&]() -> Error {
+    for (const Trial &entry : entries)
+      WT_CHECK(writeProblem(entry));
+    return Error::success();
+  }));
+  WT_CHECK(array("misses", [&] { return writeMisses(); }));
+  out.attribute("lookups", lookups);
+  return Error::success();
+}
+
+Error wavetune::writePageData(json::OStream &out, const Database &database,
+                              const ReportOptions &options) {
+  out.objectBegin();
+  Error error = PageWriter(out, database, options).write();
+  out.objectEnd();
+  return error;
+}
