@@ -23,7 +23,7 @@ bool wavetune::looksLikePerfCsv(StringRef start) {
     StringRef line = start.take_front(start.find_first_of("\r\n"));
     // One of them may be missing, so that the reader can name it.
     auto has = [&](StringRef name) { return line.contains_insensitive(name); };
-    if (has("Type") && has("TransA") &&
+    if (has("Type") && has("Trans") &&
         has("Chip") + has("TFlops") + has("PerfConfig") >= 2)
       return true;
     start = start.substr(line.size() + 1);

@@ -121,10 +121,15 @@ static Error applyBaselineTarget(const Arguments &args, Baseline &baseline) {
 }
 
 static Error checkRegressions(ArrayRef<Comparison> rows, double tolerance) {
+  constexpr double tooNoisy = 0.25;
   size_t compared = 0, slower = 0;
   for (const Comparison &row : rows) {
     compared += row.isLikeForLike();
     slower += row.isLikeForLike() && row.isSlower(tolerance);
+    if (row.isLikeForLike() && row.noise() > tooNoisy)
+      reportWarning(llvm::formatv("{0}: noise of {1:P0} can hide a regression; "
+                                  "tune with --retune on an idle machine",
+                                  row.problem.key(), row.noise()));
   }
   if (compared == 0)
     return makeError("no row is like for like, so a regression cannot be ruled "
