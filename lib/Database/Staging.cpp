@@ -2,9 +2,30 @@
 
 #include "Staging.h"
 
-#include "wavetune/Formats/GemmConfig.h"
+#include "llvm/ADT/SmallString.h"
+
+#include <cstring>
 
 using namespace wavetune;
+
+namespace {
+/// The fields of a trial that have a fixed size. Only this process reads them
+/// back, and one column of bytes sorts much faster than a column for each.
+struct Packed {
+  GemmProblem problem;
+  std::optional<double> microseconds, spread;
+  int64_t created;
+  int generator;
+  bool winner;
+  Origin origin;
+  Caches caches;
+  Claim claim;
+  /// The texts follow in this order, and then the runtime.
+  uint16_t paramsSize, failureSize, compilerSize;
+};
+static_assert(std::is_trivially_copyable_v<Packed> &&
+              maxTrialTextBytes <= UINT16_MAX);
+} // namespace
 
 Expected<Staging> Staging::create() {
   Staging staging;
@@ -15,8 +36,8 @@ Expected<Staging> Staging::create() {
   WT_CHECK(staging.connection->runScript(R"(
     PRAGMA temp_store = FILE;
     PRAGMA cache_size = -16384;
-    CREATE TEMP TABLE trials (problem, family, target, claim, params, failure,
-      us, spread, winner, origin, caches, created, generator, compiler, runtime);
+    PRAGMA temp.page_size = 32768;
+    CREATE TEMP TABLE trials (problem, family, target, packed);
     CREATE TEMP TABLE others (problem, target, claim, params, tflops, created,
       compiler);
     BEGIN)"));
@@ -33,15 +54,25 @@ int64_t Staging::indexOf(const Target &target) {
 }
 
 Error Staging::add(const Trial &trial, Claim claim) {
-  return connection->run(
-      "INSERT INTO trials VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-      {StringRef(trial.problem.key()), int64_t(trial.family),
-       indexOf(trial.target), int64_t(claim), StringRef(trial.params),
-       StringRef(trial.failure), orNull<double>(trial.microseconds),
-       orNull<double>(trial.spread), int64_t(trial.winner),
-       int64_t(trial.origin), int64_t(trial.caches), trial.created,
-       int64_t(trial.generator), StringRef(trial.compiler),
-       StringRef(trial.runtime)});
+  // SQLite drops the sign of a zero, which would change the trial's digest.
+  Packed packed{trial.problem,
+                trial.microseconds,
+                trial.spread == 0.0 ? std::optional(0.0) : trial.spread,
+                trial.created,
+                trial.generator,
+                trial.winner,
+                trial.origin,
+                trial.caches,
+                claim,
+                uint16_t(trial.params.size()),
+                uint16_t(trial.failure.size()),
+                uint16_t(trial.compiler.size())};
+  llvm::SmallString<512> bytes(
+      {StringRef(reinterpret_cast<const char *>(&packed), sizeof(packed)),
+       trial.params, trial.failure, trial.compiler, trial.runtime});
+  return connection->run("INSERT INTO trials VALUES (?,?,?,?)",
+                         {StringRef(trial.problem.key()), int64_t(trial.family),
+                          indexOf(trial.target), bytes.str()});
 }
 
 Error Staging::add(const OtherEntry &entry, Claim claim) {
@@ -55,25 +86,28 @@ Error Staging::add(const OtherEntry &entry, Claim claim) {
 Error Staging::forEachTrial(
     llvm::function_ref<Error(StringRef, Trial &&, Claim)> visit) {
   auto take = [&](SqlRow &row) -> Error {
-    WT_TRY(GemmProblem problem, parseProblemKey(row.text(0)));
-    Trial trial{.target = targets[row.integer(2)],
-                .problem = problem,
-                .family = Family(row.integer(1)),
-                .params = row.text(4).str(),
-                .failure = row.text(5).str(),
-                .microseconds = row.real(6),
-                .spread = row.real(7),
-                .winner = row.integer(8) != 0,
-                .origin = Origin(row.integer(9)),
-                .caches = Caches(row.integer(10)),
-                .created = row.integer(11),
-                .generator = int(row.integer(12)),
-                .compiler = row.text(13).str(),
-                .runtime = row.text(14).str()};
-    // SQLite may drop the sign of a zero.
-    if (trial.spread == 0.0)
-      trial.spread = 0.0;
-    return visit(row.text(0), std::move(trial), Claim(row.integer(3)));
+    StringRef bytes = row.text(3);
+    auto next = [&](size_t size) {
+      return std::exchange(bytes, bytes.drop_front(size)).take_front(size);
+    };
+    Packed packed{};
+    std::memcpy(&packed, next(sizeof(packed)).begin(), sizeof(packed));
+    return visit(row.text(0),
+                 {.target = targets[row.integer(2)],
+                  .problem = packed.problem,
+                  .family = Family(row.integer(1)),
+                  .params = next(packed.paramsSize).str(),
+                  .failure = next(packed.failureSize).str(),
+                  .microseconds = packed.microseconds,
+                  .spread = packed.spread,
+                  .winner = packed.winner,
+                  .origin = packed.origin,
+                  .caches = packed.caches,
+                  .created = packed.created,
+                  .generator = packed.generator,
+                  .compiler = next(packed.compilerSize).str(),
+                  .runtime = bytes.str()},
+                 packed.claim);
   };
   return connection->run(
       "SELECT * FROM trials ORDER BY problem, family, target, rowid", {}, take);

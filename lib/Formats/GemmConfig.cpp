@@ -105,7 +105,7 @@ static Error unknownFlag(StringRef flag) {
 static Error setFlag(Flags &flags, StringRef flag, StringRef value) {
   std::optional<Error> result;
   visitFlags(flags, [&](StringRef name, auto &slot) {
-    if (flag.equals_insensitive(name))
+    if (!result && flag.equals_insensitive(name))
       result = assign(name, value, slot);
   });
   return result ? std::move(*result) : unknownFlag(flag);
@@ -116,9 +116,21 @@ static bool isFlag(StringRef word) {
   return word.size() > 1 && word[0] == '-' && !llvm::isDigit(word[1]);
 }
 
+/// Several times faster than `llvm::SplitString`, which an import would feel.
+static SmallVector<StringRef, 32> wordsOf(StringRef line) {
+  SmallVector<StringRef, 32> words;
+  const char *end = line.begin();
+  while (true) {
+    const char *start = std::find_if_not(end, line.end(), llvm::isSpace);
+    if (start == line.end())
+      return words;
+    end = std::find_if(start, line.end(), llvm::isSpace);
+    words.emplace_back(start, end - start);
+  }
+}
+
 static Expected<Flags> parseFlags(StringRef line) {
-  SmallVector<StringRef, 24> words;
-  llvm::SplitString(line, words);
+  auto words = wordsOf(line);
   Flags flags;
   for (size_t i = 0; i < words.size(); ++i) {
     StringRef word = words[i];
@@ -247,8 +259,7 @@ static bool looksLikeType(StringRef text) {
 }
 
 bool wavetune::isUnmodelled(StringRef line) {
-  SmallVector<StringRef, 32> words;
-  llvm::SplitString(line, words);
+  auto words = wordsOf(line);
   if (words.size() < 2)
     return false;
   if (!isFlag(words.front()))
