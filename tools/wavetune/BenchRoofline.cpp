@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "BenchRoofline.h"
+#include "Inputs.h"
 
 #include "wavetune/Report/Roofline.h"
 
@@ -28,9 +29,7 @@ Expected<BenchRoofline> BenchRoofline::open(const Arguments &args,
                                             const Testbed &testbed) {
   StringRef name = testbed.runner->device().stem;
   WT_TRY(std::string path, findFile(args.value(OPT_arch_json), name));
-  if (fs::equivalent(path, args.value(OPT_output)))
-    return usageError("-o would overwrite the input '{0}'; name another file",
-                      path);
+  WT_CHECK(checkNotOutput(args, path));
   WT_TRY(Peaks peaks, readArchJson(path));
   Expected<std::string> doubt = checkPeaksFit(peaks, name, testbed.target);
   if (!doubt)

@@ -118,6 +118,13 @@ std::string wavetune::readDatabasePath(const Arguments &args) {
   return databasePath(args.value(OPT_db));
 }
 
+Error wavetune::checkNotOutput(const Arguments &args, StringRef input) {
+  if (fs::equivalent(input, args.value(OPT_output)))
+    return usageError("-o would overwrite the input '{0}'; name another file",
+                      input);
+  return Error::success();
+}
+
 Error wavetune::checkOutputFile(const Arguments &args) {
   StringRef path = args.value(OPT_output, "-");
   if (path == "-")
@@ -125,9 +132,7 @@ Error wavetune::checkOutputFile(const Arguments &args) {
   std::vector<std::string> inputs = args.values(OPT_config_file);
   inputs.push_back(readDatabasePath(args));
   for (const std::string &input : inputs)
-    if (fs::equivalent(path, input))
-      return usageError("-o would overwrite the input '{0}'; name another file",
-                        input);
+    WT_CHECK(checkNotOutput(args, input));
   if (fs::is_directory(path))
     return makeError("cannot write '{0}': it is a directory", path);
   StringRef parent = llvm::sys::path::parent_path(path);

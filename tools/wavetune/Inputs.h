@@ -24,6 +24,9 @@ Expected<Target> readTarget(const Arguments &args);
 /// `--db`, else `WAVETUNE_DB`, else `wavetune.db`.
 std::string readDatabasePath(const Arguments &args);
 
+/// Fails if `-o` names the file `input`.
+Error checkNotOutput(const Arguments &args, StringRef input);
+
 /// Fails if the file that `-o` names is one of the command's inputs, or lies
 /// in no directory.
 Error checkOutputFile(const Arguments &args);

@@ -35,13 +35,6 @@ static Expected<std::vector<std::string>> peakFiles(const Arguments &args) {
   return paths;
 }
 
-static Error checkNotOutput(const Arguments &args, StringRef input) {
-  if (fs::equivalent(input, args.value(OPT_output)))
-    return usageError("-o would overwrite the input '{0}'; name another file",
-                      input);
-  return Error::success();
-}
-
 static Error addBaseline(const Arguments &args, ReportOptions &options) {
   StringRef path = args.value(OPT_baseline);
   WT_CHECK(checkNotOutput(args, path));
