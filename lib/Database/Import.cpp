@@ -9,6 +9,8 @@
 #include "wavetune/Database/JsonLines.h"
 #include "wavetune/Formats/RocMlirTsv.h"
 
+#include <future>
+
 using namespace wavetune;
 
 struct Import::Impl {
@@ -112,15 +114,24 @@ namespace {
 /// The row of a TSV that counts for one key.
 template <typename T>
 struct LastRow {
-  void offer(T &&next, Claim nextClaim) {
+  /// Returns whether `next` is now the row.
+  bool offer(T &&next, Claim nextClaim) {
     if (row && nextClaim == Claim::Fallback && claim != Claim::Fallback)
-      return;
+      return false;
     row = std::move(next);
     claim = nextClaim;
+    return true;
   }
 
   std::optional<T> row;
   Claim claim = Claim::Replaces;
+};
+
+struct SortedTrial {
+  std::string key;
+  Trial trial;
+  Claim claim;
+  int64_t digest;
 };
 
 /// Gathers the sorted trials of one key after another, and stores them.
@@ -129,34 +140,38 @@ public:
   KeyWriter(Tables &tables, llvm::function_ref<void(const Trial &)> observe)
       : tables(tables), observe(observe) {}
 
-  Error add(StringRef nextKey, Trial &&trial, Claim claim) {
+  Error add(SortedTrial &next) {
+    auto &[nextKey, trial, claim, digest] = next;
     const Trial *previous = last.row         ? &*last.row
                             : trials.empty() ? nullptr
                                              : &trials.front();
     if (previous && (nextKey != key || trial.family != previous->family ||
                      trial.target != previous->target))
       WT_CHECK(flush());
-    key = nextKey;
-    if (claim == Claim::Verbatim)
+    key = std::move(nextKey);
+    if (claim == Claim::Verbatim) {
       trials.push_back(std::move(trial));
-    else
-      last.offer(std::move(trial), claim);
+      digests.push_back(digest);
+    } else if (last.offer(std::move(trial), claim)) {
+      lastDigest = digest;
+    }
     return Error::success();
   }
 
   Error flush() {
     if (!trials.empty()) {
-      WT_TRY(bool isNew, tables.insertIfNewKey(key, trials));
+      WT_TRY(bool isNew, tables.insertIfNewKey(key, trials, digests));
       WT_CHECK(isNew ? Error::success() : tables.insert(trials));
     }
     if (last.row) {
-      WT_TRY(bool isNew, tables.insertIfNewKey(key, *last.row));
+      WT_TRY(bool isNew, tables.insertIfNewKey(key, *last.row, lastDigest));
       WT_CHECK(isNew ? Error::success() : challenge(*last.row));
       trials.push_back(std::move(*last.row));
     }
     if (observe)
       llvm::for_each(trials, observe);
     trials.clear();
+    digests.clear();
     last.row.reset();
     return Error::success();
   }
@@ -195,7 +210,9 @@ private:
   llvm::function_ref<void(const Trial &)> observe;
   std::string key;
   std::vector<Trial> trials;
+  std::vector<int64_t> digests;
   LastRow<Trial> last;
+  int64_t lastDigest = 0;
 };
 } // namespace
 
@@ -219,15 +236,40 @@ static Error storeOthers(Staging &staging, Connection &connection) {
   return flush();
 }
 
+/// This thread sorts and digests one batch while another stores the one before.
+static Error storeTrials(Staging &staging, KeyWriter &writer) {
+  constexpr size_t batchSize = 2048;
+  std::vector<SortedTrial> filling, storing;
+  std::future<Error> stored;
+  auto wait = [&] { return stored.valid() ? stored.get() : Error::success(); };
+  auto handOver = [&]() -> Error {
+    WT_CHECK(wait());
+    std::swap(filling, storing);
+    filling.clear();
+    stored = std::async(std::launch::async, [&]() -> Error {
+      for (SortedTrial &next : storing)
+        WT_CHECK(writer.add(next));
+      return Error::success();
+    });
+    return Error::success();
+  };
+  Error error =
+      staging.forEachTrial([&](StringRef key, Trial &&trial, Claim claim) {
+        int64_t digest = digestOf(trial);
+        filling.push_back({key.str(), std::move(trial), claim, digest});
+        return filling.size() < batchSize ? Error::success() : handOver();
+      });
+  if (!error)
+    error = handOver();
+  WT_CHECK(joinErrors(std::move(error), wait()));
+  return writer.flush();
+}
+
 Error Import::storeIn(Connection &connection,
                       llvm::function_ref<void(const Trial &)> observe) {
   Tables tables(connection);
   KeyWriter writer(tables, observe);
-  WT_CHECK(impl->staging.forEachTrial(
-      [&](StringRef key, Trial &&trial, Claim claim) {
-        return writer.add(key, std::move(trial), claim);
-      }));
-  WT_CHECK(writer.flush());
+  WT_CHECK(storeTrials(impl->staging, writer));
   WT_CHECK(storeOthers(impl->staging, connection));
   return tables.insert(impl->kernels);
 }

@@ -26,7 +26,7 @@ Error wavetune::verifyOtherEntry(const OtherEntry &entry) {
   return verifyText("compiler", entry.compiler);
 }
 
-static int64_t digestOf(const OtherEntry &entry) {
+static int64_t digestOfOther(const OtherEntry &entry) {
   return int64_t(llvm::xxh3_64bits(toJsonLine(entry)));
 }
 
@@ -39,7 +39,7 @@ Error Tables::insert(const OtherEntry &entry, bool replaces) {
       "AND (params != ?3 OR tflops IS NOT coalesce(?4, tflops))",
       {StringRef(entry.testVector), targetId, StringRef(entry.params),
        orNull<double>(entry.tflops), entry.created, StringRef(entry.compiler),
-       digestOf(entry), int64_t(replaces)});
+       digestOfOther(entry), int64_t(replaces)});
 }
 
 static Expected<OtherEntry> readEntry(const SqlRow &row) {
@@ -49,7 +49,7 @@ static Expected<OtherEntry> readEntry(const SqlRow &row) {
   OtherEntry entry{target,      row.text(3).str(), row.text(4).str(),
                    row.real(5), row.integer(6),    row.text(7).str()};
   WT_CHECK(verifyOtherEntry(entry));
-  if (digestOf(entry) != row.integer(8))
+  if (digestOfOther(entry) != row.integer(8))
     return makeError("the entry of {0} has changed since it was stored",
                      quote(entry.testVector));
   return entry;

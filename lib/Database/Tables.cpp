@@ -20,8 +20,7 @@ using namespace wavetune;
 #define SELECT_ENTRIES SELECT_TRIALS "AND digest = best "
 #define TARGET_IS "target = ? AND num_cu IS ? AND num_xcd IS ?"
 
-/// Tells a trial from the others of its key, and shows damage to its row.
-static int64_t digestOf(const Trial &trial) {
+int64_t wavetune::digestOf(const Trial &trial) {
   return int64_t(llvm::xxh3_64bits(toJsonLine(trial)));
 }
 
@@ -186,20 +185,19 @@ Error Tables::insertTrial(int64_t keyId, int64_t digest, const Trial &trial) {
        StringRef(trial.runtime)});
 }
 
-Expected<bool> Tables::insertIfNewKey(StringRef problem,
-                                      ArrayRef<Trial> trials) {
+Expected<bool> Tables::insertIfNewKey(StringRef problem, ArrayRef<Trial> trials,
+                                      ArrayRef<int64_t> digests) {
   WT_TRY(int64_t targetId, makeTarget(trials.front().target));
   const Trial *best = bestOf(trials);
-  int64_t bestDigest = best ? digestOf(*best) : 0;
+  int64_t bestDigest = best ? digests[best - trials.begin()] : 0;
   WT_CHECK(connection.run("INSERT OR IGNORE INTO keys VALUES (NULL,?,?,?,?)",
                           {problem, toString(trials.front().family), targetId,
                            best ? SqlValue(bestDigest) : nullptr}));
   if (sqlite3_changes(connection.handle()) == 0)
     return false;
   int64_t keyId = sqlite3_last_insert_rowid(connection.handle());
-  for (const Trial &trial : trials)
-    WT_CHECK(insertTrial(keyId, &trial == best ? bestDigest : digestOf(trial),
-                         trial));
+  for (auto [trial, digest] : llvm::zip_equal(trials, digests))
+    WT_CHECK(insertTrial(keyId, digest, trial));
   if (isIndexed(best))
     WT_CHECK(addShape(connection, keyId, *best));
   return true;

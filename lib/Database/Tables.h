@@ -13,6 +13,9 @@
 
 namespace wavetune {
 
+/// Tells a trial from the others of its key, and shows damage to its row.
+int64_t digestOf(const Trial &trial);
+
 class Tables {
 public:
   explicit Tables(Connection &connection) : connection(connection) {}
@@ -21,8 +24,10 @@ public:
   Error insert(ArrayRef<Trial> trials);
   Error insert(ArrayRef<KernelEntry> entries);
   /// A faster `insert` for trials of one key, whose problem is spelled
-  /// `problem`. Does nothing, and returns false, if the key is already there.
-  Expected<bool> insertIfNewKey(StringRef problem, ArrayRef<Trial> trials);
+  /// `problem`, with the `digestOf` each. Does nothing, and returns false, if
+  /// the key is already there.
+  Expected<bool> insertIfNewKey(StringRef problem, ArrayRef<Trial> trials,
+                                ArrayRef<int64_t> digests);
   /// An entry that is already there stays if it is dated later, or unless
   /// `replaces`.
   Error insert(const OtherEntry &entry, bool replaces);

@@ -8,6 +8,8 @@
 #include "wavetune/Database/Database.h"
 #include "wavetune/Database/Import.h"
 
+#include <sqlite3.h>
+
 using namespace wavetune;
 
 /// Returns how many bad rows were skipped.
@@ -35,6 +37,8 @@ static Expected<int64_t> readFiles(const Arguments &args, Import &import) {
 }
 
 Error wavetune::runDbImport(const Arguments &args) {
+  // Counting its memory would make SQLite's threads wait for one lock.
+  sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   // All is read first, so that a bad line neither makes nor changes a database.
   WT_TRY(Import import, Import::create());
   WT_TRY(int64_t skipped, readFiles(args, import));
