@@ -150,15 +150,20 @@ static ElementType defaultOutput(ElementType input) {
   return byteSize(input) == 1 ? accumulatorType(input) : input;
 }
 
-Expected<ElementType> wavetune::parseDataType(StringRef text) {
+Expected<DataType> wavetune::parseDataType(StringRef text) {
   TypePair types;
   WT_CHECK(parseValue(text, types));
   auto [input, output] = types;
+  DataType type(input);
   if (text.contains('_') && output != defaultOutput(input))
-    return makeError("cannot take {0}; give {1}, and add '-out_datatype {2}' "
-                     "to the lines",
-                     quote(text), toString(input), toString(output));
-  return input;
+    type.output = output;
+  return type;
+}
+
+std::optional<ElementType> wavetune::soleType(ArrayRef<DataType> types) {
+  if (types.size() != 1 || types.front().output)
+    return std::nullopt;
+  return types.front().input;
 }
 
 static SmallVector<bool, 2> valuesOf(std::optional<bool> flag) {
@@ -168,20 +173,47 @@ static SmallVector<bool, 2> valuesOf(std::optional<bool> flag) {
 }
 
 static SmallVector<TypePair> inputsOf(const Flags &flags,
-                                      ArrayRef<ElementType> defaultTypes) {
-  static const ElementType usualTypes[] = {ElementType::F32, ElementType::F16,
-                                           ElementType::I8};
+                                      ArrayRef<DataType> defaultTypes) {
+  static const DataType usualTypes[] = {ElementType::F32, ElementType::F16,
+                                        ElementType::I8};
   if (flags.inputs)
     return {*flags.inputs};
   SmallVector<TypePair> inputs;
-  for (ElementType type : defaultTypes.empty() ? usualTypes : defaultTypes)
-    if (!llvm::is_contained(inputs, TypePair(type, type)))
-      inputs.emplace_back(type, type);
+  for (DataType type : defaultTypes.empty() ? usualTypes : defaultTypes)
+    if (!llvm::is_contained(inputs, TypePair(type.input, type.input)))
+      inputs.emplace_back(type.input, type.input);
   return inputs;
 }
 
+static SmallVector<ElementType, 2> outputsOf(const Flags &flags,
+                                             ElementType input,
+                                             ArrayRef<DataType> defaultTypes) {
+  if (flags.output)
+    return {*flags.output};
+  SmallVector<ElementType, 2> outputs;
+  for (DataType type : defaultTypes) {
+    ElementType output = type.output.value_or(defaultOutput(input));
+    if (type.input == input && !llvm::is_contained(outputs, output))
+      outputs.push_back(output);
+  }
+  if (outputs.empty())
+    outputs.push_back(defaultOutput(input));
+  return outputs;
+}
+
+static void addLayouts(const Flags &flags, GemmProblem problem,
+                       std::vector<GemmProblem> &problems) {
+  for (bool transA : valuesOf(flags.transA)) {
+    for (bool transB : valuesOf(flags.transB)) {
+      problem.transA = transA;
+      problem.transB = transB;
+      problems.push_back(problem);
+    }
+  }
+}
+
 static Expected<std::vector<GemmProblem>>
-expand(const Flags &flags, ArrayRef<ElementType> defaultTypes) {
+expand(const Flags &flags, ArrayRef<DataType> defaultTypes) {
   if (!flags.m || !flags.n || !flags.k)
     return makeError("the size {0} is missing; a GEMM needs -m, -n and -k",
                      !flags.m ? "-m" : (!flags.n ? "-n" : "-k"));
@@ -198,20 +230,16 @@ expand(const Flags &flags, ArrayRef<ElementType> defaultTypes) {
   std::vector<GemmProblem> problems;
   for (TypePair inputs : inputsOf(flags, defaultTypes)) {
     std::tie(problem.aType, problem.bType) = inputs;
-    problem.cType = flags.output.value_or(defaultOutput(problem.aType));
-    for (bool transA : valuesOf(flags.transA)) {
-      for (bool transB : valuesOf(flags.transB)) {
-        problem.transA = transA;
-        problem.transB = transB;
-        problems.push_back(problem);
-      }
+    for (ElementType output : outputsOf(flags, problem.aType, defaultTypes)) {
+      problem.cType = output;
+      addLayouts(flags, problem, problems);
     }
   }
   return problems;
 }
 
 Expected<std::vector<GemmProblem>>
-wavetune::parseConfigLine(StringRef line, ArrayRef<ElementType> defaultTypes) {
+wavetune::parseConfigLine(StringRef line, ArrayRef<DataType> defaultTypes) {
   line = line.split('#').first.trim();
   if (line.empty())
     return std::vector<GemmProblem>();
@@ -221,7 +249,7 @@ wavetune::parseConfigLine(StringRef line, ArrayRef<ElementType> defaultTypes) {
 }
 
 Expected<std::vector<GemmProblem>>
-wavetune::readConfigFile(StringRef path, ArrayRef<ElementType> defaultTypes) {
+wavetune::readConfigFile(StringRef path, ArrayRef<DataType> defaultTypes) {
   std::vector<GemmProblem> problems;
   std::set<GemmProblem> seen;
   WT_CHECK(forEachLine(path, [&](StringRef line) -> Error {

@@ -139,8 +139,7 @@ private:
     log.leaveOut = omit;
     if (options.skipBadRows)
       log.skipBadRow = skip;
-    if (options.types.size() == 1)
-      log.type = options.types.front();
+    log.type = soleType(options.types);
     return forEachBlasRecord(
         path, log, [&](const BlasRecord &record) { addRecord(record); });
   }

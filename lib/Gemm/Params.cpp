@@ -2,11 +2,12 @@
 
 #include "wavetune/Gemm/Params.h"
 
+#include "wavetune/Gemm/ParamsPrefix.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 using namespace wavetune;
 
-static constexpr llvm::StringLiteral prefix = "wt1:";
 static constexpr int maxValue = 1 << 20;
 
 static const StringRef scheduleNames[] = {"compiler", "interleave", "pingpong"};
@@ -95,7 +96,7 @@ Error wavetune::setField(GemmParams &params, StringRef name, StringRef value) {
 }
 
 std::string wavetune::toString(const GemmParams &params) {
-  std::string text = prefix.str();
+  std::string text = ownParamsPrefix.str();
   llvm::raw_string_ostream os(text);
   llvm::ListSeparator comma(",");
   for (const ParamField &field : fieldsOf(params)) {
@@ -115,11 +116,11 @@ GemmParams wavetune::defaultParams(const Target &target) {
 Expected<GemmParams> wavetune::parseParams(StringRef text, GemmParams base) {
   std::string lower = text.trim().lower();
   StringRef list = lower;
-  list.consume_front(prefix);
+  list.consume_front(ownParamsPrefix);
   if (list.contains(':'))
     return makeError(
         "'{0}' are not wavetune's parameters, which start with '{1}'", text,
-        prefix);
+        ownParamsPrefix);
   SmallVector<StringRef, 16> seen;
   for (StringRef item : llvm::split(list, ',')) {
     if (!item.contains('='))

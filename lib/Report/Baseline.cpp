@@ -13,6 +13,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <map>
 #include <set>
 
 using namespace wavetune;
@@ -101,8 +102,28 @@ static Expected<Baseline> readLog(StringRef path, bool skipBadRows,
   return baseline;
 }
 
+constexpr StringRef ownTuning = "wavetune tune";
+
+/// `tune -o` may have appended to rocMLIR's file, and its rows would then be
+/// compared with themselves.
+static void preferRocMlir(std::vector<Figure> &figures) {
+  auto keyOf = [](const Figure &figure) {
+    return std::pair(figure.target ? figure.target->processorKey() : "",
+                     figure.problem);
+  };
+  std::set<std::pair<std::string, GemmProblem>> theirs;
+  for (const Figure &figure : figures)
+    if (figure.origin != ownTuning)
+      theirs.insert(keyOf(figure));
+  llvm::erase_if(figures, [&](const Figure &figure) {
+    return figure.origin == ownTuning && theirs.contains(keyOf(figure));
+  });
+}
+
+/// A later row with a time replaces an earlier one, since the file is a log.
 static Expected<Baseline> readTsv(StringRef path, bool skipBadRows) {
   Baseline baseline;
+  std::map<std::tuple<GemmProblem, std::string, bool>, size_t> places;
   auto visit = [&](const TuningRow &row) {
     std::optional<double> time = row.microseconds();
     if (!row.problem || !time || row.params.empty()) {
@@ -111,11 +132,16 @@ static Expected<Baseline> readTsv(StringRef path, bool skipBadRows) {
                                               : ": the row is no plain GEMM"));
       return Error::success();
     }
-    Figure &figure = baseline.figures.emplace_back();
+    auto [entry, isNew] =
+        places.try_emplace({*row.problem, row.target.describe(), row.isOwn},
+                           baseline.figures.size());
+    if (isNew)
+      baseline.figures.emplace_back();
+    Figure &figure = baseline.figures[entry->second];
     figure.problem = *row.problem;
     figure.target = row.target;
     figure.microseconds = *time;
-    figure.origin = row.isOwn ? "wavetune tune" : "rocMLIR";
+    figure.origin = row.isOwn ? ownTuning : "rocMLIR";
     figure.source = place(path, row.line);
     figure.standIn = namesStandIn(row.commitId);
     return Error::success();
@@ -127,6 +153,7 @@ static Expected<Baseline> readTsv(StringRef path, bool skipBadRows) {
     return Error::success();
   };
   WT_CHECK(forEachTuningRow(path, visit, onBadRow));
+  preferRocMlir(baseline.figures);
   return baseline;
 }
 

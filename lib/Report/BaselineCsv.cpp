@@ -87,8 +87,8 @@ static Error addRow(const CsvRow &row, StringRef path, Baseline &baseline) {
   if (!problem)
     return problem.takeError();
   if (!tflops || !std::isnormal(*tflops) || *tflops < 0) {
-    baseline.leftOut.push_back(
-        llvm::formatv("{0}: '{1}' has no time", path, problem->key()));
+    baseline.leftOut.push_back(llvm::formatv("{0}:{1}: '{2}' has no time", path,
+                                             row.line(), problem->key()));
     return Error::success();
   }
   Figure figure;
@@ -103,18 +103,16 @@ static Error addRow(const CsvRow &row, StringRef path, Baseline &baseline) {
 
 Expected<Baseline> wavetune::readPerfCsv(StringRef path, bool skipBadRows) {
   Baseline baseline;
-  size_t count = 0;
-  auto visit = [&](const CsvRow &row) -> Error {
-    ++count;
-    Error error = addRow(row, path, baseline);
-    if (!skipBadRows || !error)
+  auto onBadRow = [&](size_t line, Error error) -> Error {
+    if (!skipBadRows)
       return error;
-    baseline.leftOut.push_back(llvm::formatv("{0}: row {1}: {2}", path, count,
-                                             toString(std::move(error))));
+    baseline.leftOut.push_back(
+        llvm::formatv("{0}:{1}: {2}", path, line, toString(std::move(error))));
     return Error::success();
   };
   WT_CHECK(forEachCsvRow(
       path, {"DataType", "TransA", "TransB", "G", "M", "N", "K", throughput},
-      visit));
+      [&](const CsvRow &row) { return addRow(row, path, baseline); },
+      std::nullopt, onBadRow));
   return baseline;
 }

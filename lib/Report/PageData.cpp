@@ -217,10 +217,14 @@ Error PageWriter::readComparisons() {
     return Error::success();
   WT_TRY(std::vector<Comparison> rows,
          compare(database, *options.baseline, {.target = options.target}));
-  for (const Comparison &row : rows)
-    if (row.ours && row.theirs)
-      comparisons[{row.ours->describeDevice(), row.problem}] =
-          baselineFields(row, *row.theirs);
+  for (const Comparison &row : rows) {
+    if (!row.ours || !row.theirs)
+      continue;
+    // A result that differs in beta stands in only where there is no other.
+    std::pair key(row.ours->describeDevice(), row.ours->problem);
+    if (row.theirs->problem == row.ours->problem || !comparisons.contains(key))
+      comparisons[key] = baselineFields(row, *row.theirs);
+  }
   return Error::success();
 }
 

@@ -3,6 +3,7 @@
 #include "DimValues.h"
 
 #include "wavetune/Formats/Lines.h"
+#include "wavetune/Transforms/MlirGemms.h"
 
 using namespace wavetune;
 
@@ -57,4 +58,8 @@ wavetune::parseDims(ArrayRef<StringRef> dims) {
     }
   }
   return all;
+}
+
+Error wavetune::checkDims(ArrayRef<StringRef> dims) {
+  return parseDims(dims).takeError();
 }

@@ -2,12 +2,12 @@
 
 #include "HipCompiler.h"
 
+#include "wavetune/Support/Program.h"
+
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/StringSaver.h"
@@ -17,51 +17,18 @@ namespace fs = llvm::sys::fs;
 
 constexpr const char *archFlag = "--offload-arch=";
 
-namespace {
-
-class TemporaryFile {
-public:
-  Error create(StringRef content = "") {
-    if (std::error_code code = fs::createTemporaryFile("wavetune", "tmp", path))
-      return makeError("cannot make a temporary file: {0}; set TMPDIR",
-                       code.message());
-    remover.setFile(path);
-    return llvm::writeToOutput(path, [&](llvm::raw_ostream &os) {
-      os << content;
-      return Error::success();
-    });
-  }
-
-  Expected<std::string> read() const {
-    auto buffer = llvm::MemoryBuffer::getFile(path);
-    if (!buffer)
-      return llvm::createFileError(path, buffer.getError());
-    return (*buffer)->getBuffer().str();
-  }
-
-  llvm::SmallString<128> path;
-
-private:
-  llvm::FileRemover remover;
-};
-
-} // namespace
-
 /// Returns all that `command` prints.
 static Expected<std::string> run(const Words &command, StringRef input) {
-  TemporaryFile in, log;
-  WT_CHECK(in.create(input));
+  TemporaryFile log;
   WT_CHECK(log.create());
-  SmallVector<StringRef> words(command.begin(), command.end());
-  std::string problem;
-  int code = llvm::sys::ExecuteAndWait(
-      words[0], words, std::nullopt,
-      {in.path.str(), log.path.str(), log.path.str()}, 0, 0, &problem);
+  std::string failure = toString(runProgram(command, log, input));
   WT_TRY(std::string printed, log.read());
-  if (code == 0)
+  if (failure.empty())
     return printed;
-  return makeError("{0} failed{1}{2}\n{3}", llvm::sys::path::filename(words[0]),
-                   problem.empty() ? ":" : ": ", problem,
+  StringRef cause = failure;
+  cause.consume_front("failed: ");
+  return makeError("{0} failed: {1}\n{2}",
+                   llvm::sys::path::filename(command[0]), cause,
                    StringRef(printed).trim());
 }
 

@@ -4,7 +4,7 @@
 // RUN: %{list} %s --dim 7 --dim m=1,128 | FileCheck %s --check-prefix=DIM
 // RUN: mlir-opt %s --allow-unregistered-dialect --emit-bytecode -o %t.bc
 // RUN: %{list} %t.bc | FileCheck %s --check-prefix=STATIC
-// RUN: not %{list} %s --dim x=1 2>&1 | FileCheck %s --check-prefix=BAD
+// RUN: %exits 2 %{list} %s --dim x=1 2>&1 | FileCheck %s --check-prefix=BAD
 // BAD: --dim: 'x' is not one of g, m, n and k
 
 !a = tensor<8x32xf16>

@@ -13,7 +13,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 static std::vector<std::string> symbolsOf(StringRef line,
-                                          ArrayRef<ElementType> types = {}) {
+                                          ArrayRef<DataType> types = {}) {
   std::vector<std::string> symbols;
   for (const GemmProblem &problem : cantFail(parseConfigLine(line, types)))
     symbols.push_back(problem.symbol());

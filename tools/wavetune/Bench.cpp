@@ -73,9 +73,7 @@ Error wavetune::runBench(const Arguments &args) {
     return makeError("the tuning file '{0}' does not exist; make it with "
                      "'wavetune tune -o {0}'",
                      tuningFile);
-  if (llvm::sys::fs::equivalent(tuningFile, args.value(OPT_output)))
-    return usageError("-o would overwrite the input '{0}'; name another file",
-                      tuningFile);
+  WT_CHECK(checkNotOutput(args, tuningFile));
   WT_TRY(std::vector<GemmProblem> problems, readProblems(args));
   WT_CHECK(checkOutputFile(args));
   WT_TRY(Testbed testbed, Testbed::open(args));

@@ -5,6 +5,7 @@ add_public_tablegen_target(WavetuneOptionsIncGen)
 
 add_executable(wavetune
   Arguments.cpp
+  BaselineInput.cpp
   Bench.cpp
   BenchCsv.cpp
   BenchRoofline.cpp

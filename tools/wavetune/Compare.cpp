@@ -2,13 +2,12 @@
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "BaselineInput.h"
 #include "Commands.h"
 #include "CompareOutput.h"
 #include "CompareRun.h"
 #include "Inputs.h"
 #include "TuningFile.h"
-
-#include "llvm/Support/FileSystem.h"
 
 #include <cmath>
 #include <set>
@@ -25,9 +24,7 @@ static Error checkUsage(const Arguments &args) {
     return usageError(
         "--device needs --run; choose stored times with --target");
   WT_CHECK(checkOneStandardOutput(args));
-  if (llvm::sys::fs::equivalent(args.value(OPT_output),
-                                args.value(OPT_baseline)))
-    return usageError("-o would overwrite the baseline; name another file");
+  WT_CHECK(checkNotOutput(args, args.value(OPT_baseline)));
   return checkOutputFile(args);
 }
 
@@ -46,31 +43,8 @@ static Expected<ComparisonScope> readScope(const Arguments &args) {
   if (args.has(OPT_target) || args.has(OPT_num_cu) || args.has(OPT_num_xcd)) {
     WT_TRY(scope.target, readTarget(args));
   }
-  if (args.has(OPT_config_file) || args.has(OPT_config)) {
-    WT_TRY(scope.problems, readProblems(args));
-  }
+  WT_TRY(scope.problems, readProblemsIfGiven(args));
   return scope;
-}
-
-static Expected<Baseline> loadBaseline(const Arguments &args) {
-  WT_TRY(SmallVector<ElementType> types, readTypes(args));
-  std::optional<ElementType> type;
-  if (types.size() == 1)
-    type = types.front();
-  StringRef path = args.value(OPT_baseline);
-  WT_TRY(Baseline baseline,
-         readBaseline(path, args.has(OPT_skip_bad_rows), type));
-  constexpr size_t shown = 20;
-  for (const std::string &reason : ArrayRef(baseline.leftOut).take_front(shown))
-    reportWarning("left out " + reason);
-  if (baseline.leftOut.size() > shown)
-    reportWarning(
-        llvm::formatv("left out {0} more", baseline.leftOut.size() - shown));
-  if (baseline.figures.empty())
-    return makeError("the baseline '{0}' holds no time of a GEMM; give the "
-                     "output of a benchmark or of a tuning run",
-                     path);
-  return baseline;
 }
 
 /// With no problem named, it takes all that are tuned for a GPU.

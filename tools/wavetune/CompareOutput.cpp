@@ -120,8 +120,8 @@ static void printLikeRows(llvm::raw_ostream &os, ArrayRef<Comparison> rows) {
                       "{1:f3}; {2} faster, {3} within noise, {4} slower.\n",
                       count, *mean, faster, count - faster - slower.size(),
                       slower.size());
-  llvm::stable_sort(slower, [](const Comparison *a, const Comparison *b) {
-    return a->speedup() < b->speedup();
+  llvm::sort(slower, [](const Comparison *a, const Comparison *b) {
+    return std::pair(a->speedup(), a) < std::pair(b->speedup(), b);
   });
   for (const Comparison *row : slower)
     os << llvm::formatv("  slower, at {0:f3}: {1}\n",

@@ -6,10 +6,9 @@
 
 #include "wavetune/Formats/BlasCall.h"
 #include "wavetune/Runtime/Timing.h"
+#include "wavetune/Support/Program.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
@@ -89,21 +88,11 @@ static Error explain(const Words &command, StringRef what, StringRef log) {
 
 static Expected<std::vector<Figure>> runOnce(const Words &command,
                                              const GemmProblem &problem) {
-  llvm::SmallString<128> log;
-  if (std::error_code code =
-          llvm::sys::fs::createTemporaryFile(toolName, "log", log))
-    return makeError("cannot make a temporary file: {0}; set TMPDIR",
-                     code.message());
-  llvm::FileRemover remover(log);
-  SmallVector<StringRef> words(command.begin(), command.end());
-  std::string trouble;
-  if (int code = llvm::sys::ExecuteAndWait(words[0], words, std::nullopt,
-                                           {"", log.str(), log.str()},
-                                           secondsPerProblem, 0, &trouble))
-    return explain(command,
-                   trouble.empty() ? "exited with " + llvm::itostr(code)
-                                   : "failed: " + trouble,
-                   log);
+  TemporaryFile file;
+  WT_CHECK(file.create());
+  StringRef log = file.path;
+  if (Error error = runProgram(command, file, "", secondsPerProblem))
+    return explain(command, toString(std::move(error)), log);
   Expected<Baseline> result = readBaseline(log);
   if (!result)
     return explain(

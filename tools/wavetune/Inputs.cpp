@@ -17,11 +17,11 @@
 using namespace wavetune;
 namespace fs = llvm::sys::fs;
 
-Expected<SmallVector<ElementType>> wavetune::readTypes(const Arguments &args) {
-  SmallVector<ElementType> types;
+Expected<SmallVector<DataType>> wavetune::readTypes(const Arguments &args) {
+  SmallVector<DataType> types;
   for (const std::string &list : args.values(OPT_data_type)) {
     for (StringRef name : llvm::split(list, ',')) {
-      Expected<ElementType> type = parseDataType(name.trim());
+      Expected<DataType> type = parseDataType(name.trim());
       if (!type)
         return asUsageError(withContext("--data-type", type.takeError()));
       types.push_back(*type);
@@ -30,8 +30,8 @@ Expected<SmallVector<ElementType>> wavetune::readTypes(const Arguments &args) {
   return types;
 }
 
-static Expected<std::vector<GemmProblem>>
-readLine(StringRef line, ArrayRef<ElementType> types) {
+static Expected<std::vector<GemmProblem>> readLine(StringRef line,
+                                                   ArrayRef<DataType> types) {
   Expected<std::vector<GemmProblem>> problems = parseConfigLine(line, types);
   if (!problems)
     return asUsageError(withContext("--config", problems.takeError()));
@@ -70,11 +70,15 @@ readMlir(const Arguments &args, StringRef path, StringRef contents) {
   return std::move(gemms.problems);
 }
 
-static Expected<std::vector<GemmProblem>>
-readFile(const Arguments &args, StringRef path, ArrayRef<ElementType> types) {
+static Expected<std::vector<GemmProblem>> readFile(const Arguments &args,
+                                                   StringRef path,
+                                                   ArrayRef<DataType> types,
+                                                   bool &sawMlir) {
   WT_TRY(std::unique_ptr<llvm::MemoryBuffer> buffer, load(path));
-  if (looksLikeMlir(path, buffer->getBuffer()))
+  if (looksLikeMlir(path, buffer->getBuffer())) {
+    sawMlir = true;
     return readMlir(args, displayName(path), buffer->getBuffer());
+  }
   return readProblemFile(
       path, buffer->getBuffer(),
       {.types = types,
@@ -86,17 +90,27 @@ Expected<std::vector<GemmProblem>>
 wavetune::readProblems(const Arguments &args) {
   if (!args.has(OPT_config_file) && !args.has(OPT_config))
     return usageError("no GEMM was given; use -c FILE or --config \"LINE\"");
-  WT_TRY(SmallVector<ElementType> types, readTypes(args));
+  return readProblemsIfGiven(args);
+}
+
+Expected<std::vector<GemmProblem>>
+wavetune::readProblemsIfGiven(const Arguments &args) {
+  std::vector<std::string> dims = args.values(OPT_dim);
+  WT_CHECK(asUsageError(checkDims(llvm::to_vector_of<StringRef>(dims))));
+  WT_TRY(SmallVector<DataType> types, readTypes(args));
 
   std::vector<GemmProblem> problems;
+  bool sawMlir = false;
   for (const std::string &path : args.values(OPT_config_file)) {
-    WT_TRY(std::vector<GemmProblem> more, readFile(args, path, types));
+    WT_TRY(std::vector<GemmProblem> more, readFile(args, path, types, sawMlir));
     llvm::append_range(problems, more);
   }
   for (const std::string &line : args.values(OPT_config)) {
     WT_TRY(std::vector<GemmProblem> more, readLine(line, types));
     llvm::append_range(problems, more);
   }
+  if (!dims.empty() && !sawMlir)
+    reportWarning("--dim has no effect, since -c names no MLIR file");
   std::set<GemmProblem> seen;
   llvm::erase_if(problems, [&](const GemmProblem &problem) {
     return !seen.insert(problem).second;

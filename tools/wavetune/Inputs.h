@@ -7,16 +7,19 @@
 
 #include "Arguments.h"
 
-#include "wavetune/Gemm/Problem.h"
+#include "wavetune/Formats/GemmConfig.h"
 #include "wavetune/Target/Target.h"
 
 namespace wavetune {
 
 /// The types of `--data-type`.
-Expected<SmallVector<ElementType>> readTypes(const Arguments &args);
+Expected<SmallVector<DataType>> readTypes(const Arguments &args);
 
 /// The distinct problems of every `-c` and `--config`. There is at least one.
 Expected<std::vector<GemmProblem>> readProblems(const Arguments &args);
+
+/// As `readProblems`, but none if there is neither `-c` nor `--config`.
+Expected<std::vector<GemmProblem>> readProblemsIfGiven(const Arguments &args);
 
 /// `--target`, which must be given, with `--num-cu` and `--num-xcd`.
 Expected<Target> readTarget(const Arguments &args);

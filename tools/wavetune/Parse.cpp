@@ -78,12 +78,11 @@ static Error addResults(StringRef path, BlasLogOptions options,
 
 Error wavetune::runParse(const Arguments &args) {
   BlasLogOptions options;
-  WT_TRY(SmallVector<ElementType> types, readTypes(args));
-  if (types.size() > 1)
+  WT_TRY(SmallVector<DataType> types, readTypes(args));
+  options.type = soleType(types);
+  if (!types.empty() && !options.type)
     return usageError("--data-type takes one type here: that of the results "
                       "which state none");
-  if (!types.empty())
-    options.type = types.front();
   auto skip = [](Error error) {
     reportWarning(toString(std::move(error)) + " (skipped)");
   };

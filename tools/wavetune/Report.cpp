@@ -2,6 +2,7 @@
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "BaselineInput.h"
 #include "Commands.h"
 #include "DbCommon.h"
 #include "Inputs.h"
@@ -38,9 +39,7 @@ static Expected<std::vector<std::string>> peakFiles(const Arguments &args) {
 static Error addBaseline(const Arguments &args, ReportOptions &options) {
   StringRef path = args.value(OPT_baseline);
   WT_CHECK(checkNotOutput(args, path));
-  WT_TRY(Baseline baseline, readBaseline(path, args.has(OPT_skip_bad_rows)));
-  for (const std::string &reason : baseline.leftOut)
-    reportWarning("left out: " + reason);
+  WT_TRY(Baseline baseline, loadBaseline(args));
   std::string &source = options.sources.emplace_back(
       "baseline " + llvm::sys::path::filename(path).str());
   if (!baseline.leftOut.empty())
@@ -58,9 +57,7 @@ Error wavetune::runReport(const Arguments &args) {
   WT_TRY(options.target, readTargetIfGiven(args));
   if (options.target)
     options.sources.push_back("target " + options.target->describe());
-  if (args.has(OPT_config_file) || args.has(OPT_config)) {
-    WT_TRY(options.problems, readProblems(args));
-  }
+  WT_TRY(options.problems, readProblemsIfGiven(args));
   if (args.has(OPT_baseline))
     WT_CHECK(addBaseline(args, options));
   WT_TRY(std::vector<std::string> files, peakFiles(args));

@@ -6,7 +6,7 @@
 #ifndef WAVETUNE_FORMATS_PROBLEMFILE_H
 #define WAVETUNE_FORMATS_PROBLEMFILE_H
 
-#include "wavetune/Gemm/Problem.h"
+#include "wavetune/Formats/GemmConfig.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
@@ -16,7 +16,7 @@ namespace wavetune {
 
 struct ProblemFileOptions {
   /// The types of a problem that states none.
-  ArrayRef<ElementType> types;
+  ArrayRef<DataType> types;
   bool skipBadRows = false;
   /// Gets "FILE:LINE: ..." for what was left out or changed, once per cause.
   llvm::function_ref<void(StringRef)> warn;

@@ -6,6 +6,7 @@
 #define WAVETUNE_FORMATS_ROCMLIRTSV_H
 
 #include "wavetune/Formats/Lines.h"
+#include "wavetune/Gemm/ParamsPrefix.h"
 #include "wavetune/Gemm/Problem.h"
 #include "wavetune/Target/Target.h"
 
@@ -17,9 +18,6 @@
 #include <string>
 
 namespace wavetune {
-
-/// Marks our own parameters in the `perfConfig` column.
-constexpr llvm::StringLiteral ownParamsPrefix = "wt1:";
 
 /// One row, for one arch. Its texts last until the next row is read.
 struct TuningRow {

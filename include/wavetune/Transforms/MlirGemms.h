@@ -22,6 +22,9 @@ struct MlirGemms {
 /// Whether `path` and its contents are MLIR, as text or bytecode.
 bool looksLikeMlir(StringRef path, StringRef contents);
 
+/// Fails if `readMlirGemms` would refuse `dims`.
+Error checkDims(ArrayRef<StringRef> dims);
+
 /// Reads `contents`, which messages call `path`. `dims` holds the values of
 /// `--dim`: "128" for every dynamic size, "m=128" for one of g, m, n and k, and
 /// "m=1,128" for a problem with each value.
