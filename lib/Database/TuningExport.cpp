@@ -67,11 +67,11 @@ static Expected<Entries> chooseFor(const Target &target, Entries entries) {
   llvm::erase_if(entries, [&](const OtherEntry &entry) {
     return relate(target, entry.target) > Relation::Compatible;
   });
-  llvm::stable_sort(entries, [&](const OtherEntry &a, const OtherEntry &b) {
+  llvm::sort(entries, [&](const OtherEntry &a, const OtherEntry &b) {
     if (a.testVector != b.testVector)
       return a.testVector < b.testVector;
-    return distanceBetween(target, a.target) <
-           distanceBetween(target, b.target);
+    return std::pair(distanceBetween(target, a.target), a.target.describe()) <
+           std::pair(distanceBetween(target, b.target), b.target.describe());
   });
   entries.erase(llvm::unique(entries,
                              [](const OtherEntry &a, const OtherEntry &b) {
