@@ -7,6 +7,8 @@
 
 #include "wavetune/Search/Strategy.h"
 
+#include "llvm/ADT/ArrayRef.h"
+
 #include <cstdint>
 #include <vector>
 
@@ -21,6 +23,11 @@ struct PointTable {
   std::vector<size_t> unordered;
 
   size_t size() const { return parameters ? values.size() / parameters : 0; }
+  llvm::ArrayRef<double> row(size_t index) const {
+    return {values.data() + index * parameters, parameters};
+  }
+  /// The rows' positions in the order of their values.
+  std::vector<size_t> sortedRows() const;
 };
 
 /// Trials from elsewhere: one other shape, or one other chip. Its points have
@@ -29,6 +36,12 @@ struct PriorTrials {
   PointTable points;
   /// One for each point, in any unit; nothing stands for a failure.
   std::vector<std::optional<double>> times;
+};
+
+/// The strategy's own settings. `utils/bench/search_settings.py` chooses them.
+struct GuidedSettings {
+#define SETTING(name, value) double name = value;
+#include "wavetune/Search/Settings.def"
 };
 
 struct GuidedOptions {
@@ -40,6 +53,7 @@ struct GuidedOptions {
   /// How many trials there will be, earlier ones included, or 0 if unknown.
   /// The search takes fewer risks as they run out.
   size_t budget = 0;
+  GuidedSettings settings;
 };
 
 /// The same seed, and the same calls with the same times, give the same
