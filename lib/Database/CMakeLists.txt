@@ -8,6 +8,7 @@ add_wavetune_library(Database
   KernelNames.cpp
   Lookup.cpp
   OtherEntries.cpp
+  Related.cpp
   Schema.cpp
   ShapeIndex.cpp
   Sqlite.cpp

@@ -7,9 +7,11 @@
 using namespace wavetune;
 
 static const StringRef sizeNames[] = {"quick", "full", "exhaustive"};
-static const size_t sizeLimits[] = {32, 400, SIZE_MAX};
+static const size_t sizeLimits[] = {40, 400, SIZE_MAX};
 
 StringRef wavetune::toString(SpaceSize size) { return sizeNames[int(size)]; }
+
+size_t wavetune::trialBudget(SpaceSize size) { return sizeLimits[int(size)]; }
 
 Expected<SpaceSize> wavetune::parseSpaceSize(StringRef text) {
   for (auto [index, name] : llvm::enumerate(sizeNames))
@@ -27,8 +29,6 @@ Error wavetune::checkSupported(const GemmProblem &problem,
     if (type != ElementType::F32)
       return makeError("host kernels are for f32 only, not {0}",
                        toString(type));
-  if (target.threads() != 1)
-    return makeError("host kernels use one thread, not {0}", target.threads());
   return Error::success();
 }
 
@@ -40,7 +40,7 @@ Error wavetune::checkValid(const GemmProblem &problem, const GemmParams &params,
     return makeError("these parameters are for {0}, not for {1}",
                      host ? "a host" : "an AMD GPU", target.str());
   std::string reason;
-  if (host ? isValid(problem, *host, *target.hostIsa(), Verdict(&reason))
+  if (host ? isValid(problem, *host, target, Verdict(&reason))
            : validShape(problem, std::get<AmdParams>(params),
                         *target.processor(), Verdict(&reason))
                  .has_value())
@@ -52,7 +52,7 @@ double wavetune::estimateSeconds(const GemmProblem &problem,
                                  const GemmParams &params,
                                  const Target &target) {
   if (const auto *host = std::get_if<HostParams>(&params))
-    return estimateSeconds(problem, *host, *target.hostIsa());
+    return estimateSeconds(HostShape(problem, *host, *target.hostIsa()));
   return estimateSeconds(
       AmdShape(problem, std::get<AmdParams>(params), *target.processor()),
       target);
@@ -62,7 +62,7 @@ static std::vector<Ranked> listCandidates(const GemmProblem &problem,
                                           const Target &target,
                                           Breadth breadth) {
   return target.isHost()
-             ? listHostCandidates(problem, *target.hostIsa(), breadth)
+             ? listHostCandidates(problem, target, breadth)
              : listAmdCandidates(problem, target, breadth);
 }
 
@@ -114,7 +114,7 @@ wavetune::enumerateSpace(const GemmProblem &problem, const Target &target,
 
   std::vector<GemmParams> space = {first};
   for (const Ranked &candidate : candidates)
-    if (space.size() < sizeLimits[int(size)] && candidate.params != first)
+    if (space.size() < trialBudget(size) && candidate.params != first)
       space.push_back(candidate.params);
   return space;
 }

@@ -18,8 +18,14 @@ constexpr int maxBatch = 1 << 14;
 constexpr double warmUpTime = 5e3;
 /// The standard error at which a median counts as stable, relative to it.
 constexpr double stableError = 0.005;
-/// A kernel has lost once even its best sample is this much slower.
-constexpr double clearLoss = 1.25;
+
+/// A kernel has lost once even the best of `samples`, which took `time`, is
+/// `factor` times slower. The closer the call, the more evidence it needs.
+struct Loss {
+  size_t samples;
+  double time, factor;
+};
+constexpr Loss clearLosses[] = {{1, 20e3, 2}, {2, 0, 1.25}, {5, 15e3, 1.1}};
 
 /// Sampling ends at `maxTime` with `minSamples` taken, or sooner if the medians
 /// are stable after `stableTime` and `stableSamples`.
@@ -28,7 +34,7 @@ struct Effort {
   double stableTime, maxTime;
 };
 constexpr Effort aloneEffort = {3, 7, 30e3, 150e3};
-constexpr Effort raceEffort = {7, 15, 400e3, 1000e3};
+constexpr Effort raceEffort = {7, 15, 400e3, raceMicroseconds};
 
 /// The samples of one kernel.
 class Series {
@@ -73,7 +79,10 @@ public:
   }
 
   bool losesTo(double microseconds) const {
-    return size() >= 2 && sorted.front() > clearLoss * microseconds;
+    return llvm::any_of(clearLosses, [&](const Loss &loss) {
+      return size() >= loss.samples && spent >= loss.time &&
+             sorted.front() > loss.factor * microseconds;
+    });
   }
 
   Timing summary() const {

@@ -6,6 +6,7 @@ add_wavetune_library(Tuner
   CompilePool.cpp
   Evidence.cpp
   GemmBuild.cpp
+  GemmHints.cpp
   GemmTunable.cpp
   HipCompiler.cpp
   LaunchCheck.cpp
@@ -14,9 +15,11 @@ add_wavetune_library(Tuner
   Progress.cpp
   SourceBuild.cpp
   SweepApplication.cpp
+  SweepBudget.cpp
   SweepPairs.cpp
   SweepSource.cpp
   SweepSubject.cpp
+  TimeLimit.cpp
   TrialLog.cpp
 
   USES Codegen Database Emulator LlvmTransforms Runtime Search

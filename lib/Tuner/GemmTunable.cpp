@@ -2,10 +2,14 @@
 
 #include "wavetune/Tuner/GemmTunable.h"
 
+#include "GemmHints.h"
 #include "wavetune/Database/Clock.h"
 #include "wavetune/Tuner/GemmBuild.h"
 
 #include "llvm/Config/llvm-config.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/BLAKE3.h"
 
 #include <map>
 
@@ -20,10 +24,11 @@ static Outcome outcomeOf(const Trial &trial) {
 }
 
 Expected<GemmTunable> GemmTunable::create(const GemmProblem &problem,
-                                          const Target &target, SpaceSize size,
-                                          Runner &runner, TrialLog &log) {
+                                          const Target &target, Runner &runner,
+                                          TrialLog &log) {
   WT_CHECK(checkSupported(problem, target));
-  WT_TRY(std::vector<GemmParams> space, enumerateSpace(problem, target, size));
+  WT_TRY(std::vector<GemmParams> space,
+         enumerateSpace(problem, target, SpaceSize::Exhaustive));
   WT_TRY(std::vector<Trial> trials, log.trials(target, problem));
   GemmTunable tunable(problem, target, std::move(space), runner, log);
   tunable.recall(std::move(trials));
@@ -46,6 +51,30 @@ bool GemmTunable::isCurrent(const Trial &trial) const {
          (trial.microseconds || !trial.failure.empty());
 }
 
+/// Marks the results that are copies of one measurement. Only a point's first
+/// trial tells, since the finalists of a race share their `created` too. A
+/// point that has raced is the original of its group.
+static void
+markCopies(std::vector<Result> &results,
+           const std::map<size_t, std::vector<const Trial *>> &trials) {
+  using Key = std::tuple<int64_t, std::optional<double>, StringRef>;
+  std::map<Key, std::vector<Result *>> groups;
+  for (Result &result : results) {
+    const Trial &first = *trials.at(result.point).front();
+    groups[{first.created, first.microseconds, first.failure}].push_back(
+        &result);
+  }
+  for (auto &[key, group] : groups) {
+    const Result *original =
+        *std::ranges::max_element(group, {}, [&](const Result *one) {
+          return trials.at(one->point).size();
+        });
+    for (Result *result : group)
+      if (result != original)
+        result->sameAs = original->point;
+  }
+}
+
 void GemmTunable::recall(std::vector<Trial> trials) {
   // A winner is stored together with those that it beat, and sorts after them.
   llvm::sort(trials, [](const Trial &a, const Trial &b) {
@@ -55,7 +84,7 @@ void GemmTunable::recall(std::vector<Trial> trials) {
   for (auto [point, params] : llvm::enumerate(points))
     positions.emplace(params, point);
 
-  std::map<size_t, Outcome> latest;
+  std::map<size_t, std::vector<const Trial *>> current;
   for (const Trial &trial : trials) {
     newest = trial.created;
     std::optional<GemmParams> params = validParams(trial);
@@ -70,14 +99,37 @@ void GemmTunable::recall(std::vector<Trial> trials) {
       past.winner = point;
     if (trial.microseconds || point == past.winner)
       past.winningTime.reset();
-    if (!isCurrent(trial))
+    if (!isCurrent(trial)) {
+      stale.push_back(trial);
       continue;
-    latest[point] = outcomeOf(trial);
+    }
+    current[point].push_back(&trial);
     if (trial.winner)
-      past.winningTime = latest[point].timing;
+      past.winningTime = outcomeOf(trial).timing;
   }
-  for (auto &[point, outcome] : latest)
-    past.results.push_back({point, std::move(outcome)});
+  for (auto &[point, own] : current)
+    past.results.push_back({point, outcomeOf(*own.back())});
+  markCopies(past.results, current);
+}
+
+Expected<std::unique_ptr<Strategy>>
+GemmTunable::createStrategy(const LoopOptions &options, uint64_t seed) const {
+  size_t budget = options.budget.value_or(SIZE_MAX);
+  // Where everything will be timed, there is nothing to choose.
+  if (budget >= searched && !options.deadline)
+    return createInOrderStrategy(searched);
+
+  ArrayRef<GemmParams> space = ArrayRef(points).take_front(searched);
+  GuidedOptions guide = {.seed = seed,
+                         .budget = budget < searched ? budget : 0};
+  for (const GemmParams &params : space)
+    guide.estimates.push_back(estimateSeconds(problem, params, target));
+  WT_TRY(std::vector<std::vector<Trial>> related, log.related(target, problem));
+  related.insert(related.begin(), stale);
+  for (const std::vector<Trial> &trials : related)
+    if (PriorTrials prior = priorOf(trials, target); !prior.times.empty())
+      guide.priors.push_back(std::move(prior));
+  return createGuidedStrategy(tableOf(space), guide);
 }
 
 Message GemmTunable::buildRequest(size_t point) const {
@@ -86,6 +138,18 @@ Message GemmTunable::buildRequest(size_t point) const {
 
 Candidate GemmTunable::candidateOf(const Built &built) const {
   return candidateFrom(built.reply, problem, points[built.point], target);
+}
+
+std::string GemmTunable::identity(const Built &built) const {
+  Candidate candidate = candidateOf(built);
+  std::string text = llvm::toHex(
+      llvm::BLAKE3::hash(llvm::arrayRefFromStringRef(candidate.code)));
+  text += llvm::formatv(" {0}", candidate.plan.workspaceBytes);
+  for (const Launch &launch : candidate.plan.launches)
+    text += llvm::formatv(" {0} {1} {2}", launch.symbol,
+                          llvm::iterator_range(launch.grid),
+                          llvm::iterator_range(launch.block));
+  return text;
 }
 
 Expected<Outcome>
@@ -109,14 +173,16 @@ Error GemmTunable::store(ArrayRef<Result> results,
   // The latest winner counts, even if this clock is behind an earlier one.
   newest = std::max(newest + 1, microsecondsSince1970());
   std::vector<Trial> trials;
-  for (const auto &[point, outcome] : results) {
+  for (const auto &[point, outcome, sameAs] : results) {
+    int64_t created = sameAs ? measuredAt[*sameAs] : newest;
+    measuredAt[point] = created;
     Trial &trial =
         trials.emplace_back(Trial{.target = target,
                                   .problem = problem,
                                   .params = toString(points[point]),
                                   .failure = outcome.failure,
                                   .winner = point == winner,
-                                  .created = newest,
+                                  .created = created,
                                   .generator = generatorVersion,
                                   .compiler = LLVM_VERSION_STRING,
                                   .runtime = runner.device().runtime});

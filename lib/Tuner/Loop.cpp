@@ -2,21 +2,24 @@
 
 #include "wavetune/Tuner/Loop.h"
 
+#include "Ledger.h"
+
+#include "llvm/ADT/StringMap.h"
+
 #include <map>
 
 using namespace wavetune;
 
 /// How many of the fastest points are timed again before one wins.
 constexpr size_t finalistCount = 4;
-/// How many points each compiler is given ahead of the device.
-constexpr size_t lookahead = 4;
 
 namespace {
 class Loop {
 public:
   Loop(Tunable &tunable, Strategy &strategy, CompilePool &pool,
        const LoopOptions &options)
-      : tunable(tunable), strategy(strategy), pool(pool), options(options) {}
+      : tunable(tunable), strategy(strategy), pool(pool), options(options),
+        ledger(tunable, options) {}
 
   Expected<Tuned> run();
 
@@ -27,9 +30,12 @@ private:
   void note(const Result &result);
   std::vector<size_t> fastest(size_t count) const;
 
-  Error search(size_t planned);
-  void refill(std::deque<Compiling> &queue, size_t wanted);
-  Expected<Outcome> attempt(size_t point, Build build);
+  size_t batchSize() const;
+  std::optional<size_t> nextPoint();
+  Error search();
+  void refill(std::deque<Compiling> &queue);
+  Expected<Result> attempt(size_t point, Build build);
+  Error record(const Result &result);
 
   Expected<Tuned> chooseWinner();
   Error buildMissing(ArrayRef<size_t> points, std::vector<Result> &failed);
@@ -40,8 +46,13 @@ private:
   CompilePool &pool;
   const LoopOptions &options;
 
+  Ledger ledger;
   Tuned tuned;
-  /// The time of each point that is known to work.
+  /// Whether point 0 has a result, or is on its way to one.
+  bool hasFirst = false;
+  /// The first result of each `Tunable::identity` that this run has met.
+  llvm::StringMap<Result> measured;
+  /// The time of each point that is known to work, and is not a copy.
   std::map<size_t, double> times;
   /// The code of the points that may reach the final.
   std::map<size_t, Message> replies;
@@ -56,6 +67,8 @@ static std::optional<double> timeOf(const Result &result) {
 }
 
 void Loop::note(const Result &result) {
+  if (result.sameAs)
+    return;
   if (std::optional<double> time = timeOf(result)) {
     times[result.point] = *time;
     return;
@@ -71,7 +84,7 @@ void Loop::recall() {
     if (result.point >= tunable.spaceSize())
       continue;
     strategy.observe(result.point, timeOf(result));
-    ++tuned.reused;
+    hasFirst |= result.point == 0;
   }
 }
 
@@ -84,12 +97,33 @@ std::vector<size_t> Loop::fastest(size_t count) const {
   return {points.begin(), points.end()};
 }
 
+/// How many points are chosen before the first of them is timed. More keep the
+/// compilers busy, and fewer let each choice learn from more trials. The number
+/// of compilers has no say, so that any machine makes the same choices.
+size_t Loop::batchSize() const {
+  constexpr size_t least = 4, most = 16;
+  if (options.isLate())
+    return 1;
+  if (options.deadline && tunable.runsOnHost())
+    return least;
+  size_t batches = tunable.runsOnHost() ? 10 : 5;
+  return std::clamp(ledger.budget() / batches, least, most);
+}
+
+std::optional<size_t> Loop::nextPoint() {
+  if (!std::exchange(hasFirst, true))
+    return 0;
+  std::optional<size_t> point = strategy.propose();
+  return point == 0 ? strategy.propose() : point;
+}
+
 /// A GPU is kept fed. A host takes turns with the compilers, a batch at a time.
-void Loop::refill(std::deque<Compiling> &queue, size_t wanted) {
+void Loop::refill(std::deque<Compiling> &queue) {
   if (tunable.runsOnHost() && !queue.empty())
     return;
-  while (queue.size() < std::min(wanted, lookahead * pool.size())) {
-    std::optional<size_t> point = strategy.propose();
+  size_t wanted = std::min(ledger.left(), batchSize());
+  while (queue.size() < wanted) {
+    std::optional<size_t> point = nextPoint();
     if (!point)
       break;
     queue.emplace_back(*point, pool.submit(tunable.buildRequest(*point)));
@@ -99,39 +133,53 @@ void Loop::refill(std::deque<Compiling> &queue, size_t wanted) {
       compiling.second.wait();
 }
 
-Expected<Outcome> Loop::attempt(size_t point, Build build) {
+Expected<Result> Loop::attempt(size_t point, Build build) {
   if (!build.failure.empty())
-    return Outcome{.failure = std::move(build.failure)};
+    return Result{point, {.failure = std::move(build.failure)}};
+  Built built{point, std::move(build.reply)};
+  std::string identity = tunable.identity(built);
+  if (auto twin = measured.find(identity); twin != measured.end())
+    return Result{point, twin->second.outcome, twin->second.point};
+
   std::optional<double> toBeat;
   for (size_t best : fastest(1))
     toBeat = times[best];
-  Built built{point, std::move(build.reply)};
-  Expected<Outcome> outcome = tunable.measure(built, toBeat);
+  WT_TRY(Outcome outcome, tunable.measure(built, toBeat));
   replies[point] = std::move(built.reply);
-  return outcome;
+  return measured[identity] = {point, std::move(outcome)};
 }
 
-Error Loop::search(size_t planned) {
+Error Loop::record(const Result &result) {
+  WT_CHECK(tunable.store(result, std::nullopt));
+  note(result);
+  strategy.observe(result.point, timeOf(result));
+  ledger.add(result);
+  ++(result.sameAs ? tuned.identical : tuned.trials);
+  tuned.failures += !result.sameAs && !result.outcome.timing;
+  std::erase_if(replies, [best = fastest(finalistCount)](const auto &entry) {
+    return !llvm::is_contained(best, entry.first);
+  });
+  return Error::success();
+}
+
+/// Results are taken in the order of their proposal, and not as they compile.
+Error Loop::search() {
   std::deque<Compiling> queue;
   while (true) {
     if (options.onProgress)
-      options.onProgress(tuned.trials, planned);
-    refill(queue, planned - tuned.trials);
+      options.onProgress(tuned.trials, tuned.trials + ledger.left());
+    tuned.timedOut = ledger.left() != 0 && !times.empty() && options.isLate();
+    if (tuned.timedOut)
+      return Error::success();
+    refill(queue);
     if (queue.empty())
       return Error::success();
-    Result result{.point = queue.front().first};
+
+    size_t point = queue.front().first;
     WT_TRY(Build build, queue.front().second.get());
     queue.pop_front();
-    WT_TRY(result.outcome, attempt(result.point, std::move(build)));
-    WT_CHECK(tunable.store(result, std::nullopt));
-
-    note(result);
-    strategy.observe(result.point, timeOf(result));
-    ++tuned.trials;
-    tuned.failures += !result.outcome.timing;
-    std::erase_if(replies, [best = fastest(finalistCount)](const auto &entry) {
-      return !llvm::is_contained(best, entry.first);
-    });
+    WT_TRY(Result result, attempt(point, std::move(build)));
+    WT_CHECK(record(result));
   }
 }
 
@@ -151,6 +199,12 @@ Error Loop::buildMissing(ArrayRef<size_t> points, std::vector<Result> &failed) {
 }
 
 Expected<std::vector<Result>> Loop::race(ArrayRef<size_t> points) {
+  // A point that was just checked and timed has no need to race alone.
+  if (tuned.timedOut && points.size() == 1 && replies.contains(points[0]))
+    for (const auto &entry : measured)
+      if (entry.second.point == points[0])
+        return std::vector{entry.second};
+
   std::vector<Result> results;
   WT_CHECK(buildMissing(points, results));
   std::vector<Built> finalists;
@@ -193,24 +247,31 @@ Expected<Tuned> Loop::chooseWinner() {
 }
 
 Expected<Tuned> Loop::run() {
+  tuned.reused = ledger.distinct();
   if (!options.retune)
     recall();
-  size_t wanted =
-      std::min(tunable.spaceSize(), options.budget.value_or(SIZE_MAX));
-  size_t planned = wanted - std::min(wanted, tuned.reused);
-
-  const History &history = tunable.history();
-  if (planned == 0 && history.winner && history.winningTime) {
-    tuned.point = *history.winner;
-    tuned.timing = *history.winningTime;
-    return tuned;
-  }
   WT_CHECK(tunable.prepare());
-  WT_CHECK(search(planned));
+  WT_CHECK(search());
   return chooseWinner();
+}
+
+std::optional<Tuned> wavetune::alreadyTuned(const Tunable &tunable,
+                                            const LoopOptions &options) {
+  const History &history = tunable.history();
+  if (options.retune || !history.winner || !history.winningTime)
+    return std::nullopt;
+  Ledger ledger(tunable, options);
+  if (ledger.left() != 0 && !options.isLate())
+    return std::nullopt;
+  return Tuned{.point = *history.winner,
+               .timing = *history.winningTime,
+               .reused = ledger.distinct(),
+               .timedOut = ledger.left() != 0};
 }
 
 Expected<Tuned> wavetune::tune(Tunable &tunable, Strategy &strategy,
                                CompilePool &pool, const LoopOptions &options) {
+  if (std::optional<Tuned> tuned = alreadyTuned(tunable, options))
+    return *tuned;
   return Loop(tunable, strategy, pool, options).run();
 }

@@ -4,6 +4,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Application.h"
+#include "SweepBudget.h"
 #include "SweepPairs.h"
 #include "wavetune/Database/Clock.h"
 
@@ -31,7 +32,8 @@ private:
   Error probe(size_t kernel, const Evidence &untuned);
   Error choose(size_t kernel);
   Error confirm();
-  Expected<GuardResult> compare(ArrayRef<Setting> settings);
+  Expected<GuardResult> compare(ArrayRef<Setting> settings,
+                                const SweptKernel *kernel = nullptr);
   Error mustApply(const Setting &setting);
   KernelEntry finalEntry(size_t kernel) const;
 
@@ -167,7 +169,9 @@ Error ApplicationSweep::survey(size_t kernel) {
   return probe(kernel, untuned);
 }
 
-Expected<GuardResult> ApplicationSweep::compare(ArrayRef<Setting> settings) {
+/// The budget holds if `settings` are the outcomes of `kernel`.
+Expected<GuardResult> ApplicationSweep::compare(ArrayRef<Setting> settings,
+                                                const SweptKernel *kernel) {
   std::optional<size_t> last;
   auto take = [&](size_t candidate, size_t workload) -> Expected<Sample> {
     if (std::exchange(last, candidate) != candidate)
@@ -177,10 +181,11 @@ Expected<GuardResult> ApplicationSweep::compare(ArrayRef<Setting> settings) {
       return Sample{.failure = failure};
     return application.run(workload);
   };
-  return chooseGuarded(settings.size(), swept.front().workloads,
-                       {.tolerance = spec.tolerance,
-                        .maxRounds = spec.maxRounds.value_or(defaultRounds)},
-                       take);
+  GuardOptions guard = {.tolerance = spec.tolerance,
+                        .maxRounds = spec.maxRounds.value_or(defaultRounds)};
+  if (kernel)
+    return chooseWithinBudget(*kernel, options, guard, take);
+  return chooseGuarded(settings.size(), swept.front().workloads, guard, take);
 }
 
 Error ApplicationSweep::choose(size_t kernel) {
@@ -188,7 +193,7 @@ Error ApplicationSweep::choose(size_t kernel) {
   std::vector<Setting> settings;
   for (const SweepOutcome &outcome : into.outcomes)
     settings.push_back(with(kernel, outcome.wavesPerEu));
-  WT_TRY(GuardResult result, compare(settings));
+  WT_TRY(GuardResult result, compare(settings, &into));
   // The table shows the user's own figure.
   for (CandidateResult &candidate : result.candidates)
     for (auto [timed, workload] : llvm::zip(candidate.workloads, workloads))

@@ -2,6 +2,7 @@
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "SweepBudget.h"
 #include "SweepPairs.h"
 #include "SweepSubject.h"
 #include "wavetune/Database/Clock.h"
@@ -105,8 +106,10 @@ Error SourceSweep::time(Subject &subject) {
     swept.workloads.push_back(workload.name);
     swept.units.emplace_back("us");
   }
-  options.report(llvm::formatv("{0}: timing {1} outcomes", subject.key,
-                               swept.outcomes.size()));
+  size_t others = swept.outcomes.size() - 1;
+  options.report(
+      llvm::formatv("{0}: timing {1} outcomes", subject.key,
+                    1 + std::min(others, options.budget.value_or(others))));
   WT_TRY(
       std::vector<std::string> notes,
       options.runner->prepareKernel({std::move(subject.codes), subject.symbol,
@@ -121,8 +124,7 @@ Error SourceSweep::time(Subject &subject) {
       return Sample{.failure = failure};
     return options.runner->sample(candidate, workload);
   };
-  WT_TRY(GuardResult result,
-         chooseGuarded(swept.outcomes.size(), swept.workloads, guard, take));
+  WT_TRY(GuardResult result, chooseWithinBudget(swept, options, guard, take));
   // In an export, a bound replaces the source's own even where that is tighter.
   bool tightens = result.chosen != 0 && subject.tightened;
   swept.entry = {.target = options.target,

@@ -2,6 +2,8 @@
 
 #include "wavetune/Tuner/TrialLog.h"
 
+#include "wavetune/Database/Related.h"
+
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -26,6 +28,15 @@ Expected<std::vector<Trial>> TrialLog::trials(const Target &target,
   if (!database)
     return std::vector<Trial>();
   Expected<std::vector<Trial>> stored = database->trials(target, problem);
+  broken = !stored;
+  return stored;
+}
+
+Expected<std::vector<std::vector<Trial>>>
+TrialLog::related(const Target &target, const GemmProblem &problem) {
+  if (!database)
+    return std::vector<std::vector<Trial>>();
+  auto stored = relatedTrials(*database, target, problem);
   broken = !stored;
   return stored;
 }

@@ -3,6 +3,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "wavetune/Tuner/Loop.h"
+#include "wavetune/Search/Guided.h"
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -26,6 +27,9 @@ struct Script final : Tunable {
   Message buildRequest(size_t point) const override {
     ++requested;
     return {.fields = llvm::json::Object{{"point", point}}};
+  }
+  std::string identity(const Built &built) const override {
+    return std::to_string(built.point / pointsPerCode);
   }
   Error prepare() override {
     prepared = true;
@@ -69,6 +73,7 @@ struct Script final : Tunable {
   std::optional<size_t> compilerDiesAt, deviceLostAt;
   bool compilerStarts = true;
   bool onHost = true;
+  size_t pointsPerCode = 1;
   History past;
 
   mutable size_t requested = 0;
@@ -109,9 +114,8 @@ struct TuningLoop : testing::Test {
             return makeError("no compiler");
           return std::make_unique<EchoingCompiler>(script);
         },
-        2);
-    std::unique_ptr<Strategy> strategy =
-        createInOrderStrategy(script.spaceSize());
+        compilers);
+    std::unique_ptr<Strategy> strategy = makeStrategy();
     return toString(tune(script, *strategy, pool, options).moveInto(tuned));
   }
 
@@ -121,6 +125,31 @@ struct TuningLoop : testing::Test {
           {point, Script::outcomeOf(script.times[point])});
   }
 
+  std::unique_ptr<Strategy> makeStrategy() const {
+    if (!guide)
+      return createInOrderStrategy(script.spaceSize());
+    PointTable line = {.parameters = 1};
+    for (size_t point = 0; point < script.spaceSize(); ++point)
+      line.values.push_back(double(point));
+    return createGuidedStrategy(line, *guide);
+  }
+  /// Guides the search through 300 points, of which number 211 is fastest.
+  void useValley() {
+    guide.emplace();
+    for (int point = 0; point < 300; ++point)
+      script.times.push_back(50 + std::abs(point - 211));
+  }
+  /// Options whose deadline comes once `count` points have been measured.
+  LoopOptions lateAfter(size_t count) {
+    auto after = [](size_t seconds) {
+      return TimeLimit::Clock::time_point(std::chrono::seconds(seconds));
+    };
+    return {.deadline = after(count),
+            .now = [=, this] { return after(script.measured.size()); }};
+  }
+
+  std::optional<GuidedOptions> guide;
+  unsigned compilers = 2;
   Script script;
   Tuned tuned;
 };
@@ -228,4 +257,85 @@ TEST_F(TuningLoop, CompilationRunsABoundedWayAheadOfAGpu) {
   EXPECT_GT(script.mostAhead, 1U);
   EXPECT_LT(script.mostAhead, 20U);
   EXPECT_EQ(script.measured.size(), 200U);
+}
+
+TEST_F(TuningLoop, AGuidedSearchStartsUntunedAndFindsTheValley) {
+  useValley();
+  ASSERT_EQ(run({.budget = 30}), "");
+  EXPECT_EQ(script.measured.size(), 30U);
+  EXPECT_EQ(script.measured.front(), 0U);
+  EXPECT_EQ(llvm::count(script.measured, 0), 1);
+  EXPECT_NEAR(double(tuned.point), 211, 3);
+}
+
+TEST_F(TuningLoop, ChoicesDoNotDependOnTheCompilers) {
+  useValley();
+  for (bool onHost : {true, false}) {
+    script.onHost = onHost;
+    std::vector<std::vector<size_t>> choices;
+    for (unsigned count : {1, 7}) {
+      compilers = count;
+      ASSERT_EQ(run({.budget = 25}), "");
+      choices.push_back(std::exchange(script.measured, {}));
+    }
+    EXPECT_EQ(choices[0], choices[1]);
+  }
+}
+
+TEST_F(TuningLoop, IdenticalCodeIsTimedOnceAndCostsNoTrial) {
+  script.times = {5, 5, 4, 4, 3, 3, 2, 2};
+  script.pointsPerCode = 2;
+  ASSERT_EQ(run({.budget = 3}), "");
+  EXPECT_THAT(script.measured, ElementsAre(0, 2, 4));
+  EXPECT_THAT(script.raced, UnorderedElementsAre(0, 2, 4));
+  EXPECT_EQ(tuned.trials, 3U);
+  EXPECT_EQ(tuned.identical, 2U);
+  EXPECT_EQ(script.stored[3].sameAs, 2U);
+  EXPECT_EQ(script.stored[3].outcome.timing.value_or(Timing()).microseconds, 4);
+}
+
+TEST_F(TuningLoop, ASpaceOfCopiesIsNotCompiledToItsEnd) {
+  script.times = std::vector<double>(500, 1);
+  script.pointsPerCode = 500;
+  ASSERT_EQ(run({.budget = 5}), "");
+  EXPECT_EQ(tuned.trials, 1U);
+  EXPECT_EQ(script.compiled, 15U);
+}
+
+TEST_F(TuningLoop, StoredCopiesCostNoTrialEither) {
+  script.times = {1, 1, 3, 4};
+  remember({0, 1});
+  script.past.results[1].sameAs = 0;
+  ASSERT_EQ(run({.budget = 2}), "");
+  EXPECT_THAT(script.measured, ElementsAre(2));
+}
+
+TEST_F(TuningLoop, TheDeadlineEndsTheSearchButNotTheRace) {
+  script.times = {4, 3, 2, 1, 1, 1};
+  ASSERT_EQ(run(lateAfter(3)), "");
+  EXPECT_THAT(script.raced, UnorderedElementsAre(0, 1, 2));
+  EXPECT_EQ(script.winner, 2U);
+  EXPECT_TRUE(tuned.timedOut);
+}
+
+TEST_F(TuningLoop, WithNoTimeTheFirstPointThatWorksWins) {
+  script.times = {0, 3, 2, 1};
+  ASSERT_EQ(run(lateAfter(0)), "");
+  EXPECT_EQ(script.compiled, 2U);
+  EXPECT_THAT(script.raced, IsEmpty());
+  EXPECT_EQ(script.winner, 1U);
+}
+
+TEST(TimeLimit, ProblemsShareWhatIsLeft) {
+  using namespace std::chrono_literals;
+  TimeLimit::Clock::time_point start;
+  for (StringRef text : {"90", "90s", "1.5m", "1M 30 s", "0.025h"}) {
+    TimeLimit limit = cantFail(TimeLimit::parse(text, start));
+    EXPECT_EQ(limit.nextDeadline(3, start), start + 29s) << text.str();
+    EXPECT_EQ(limit.nextDeadline(2, start + 10s), start + 49s);
+    EXPECT_EQ(limit.nextDeadline(1, start + 99s), start + 99s);
+  }
+  for (StringRef text : {"0", "-1s", "s", "1h30", "5x", "1.2.3", "9999d"})
+    EXPECT_THAT(toString(TimeLimit::parse(text, start).takeError()),
+                HasSubstr("such as 90s"));
 }

@@ -55,6 +55,12 @@ TEST(RuntimeTimingTest, OnlyAClearLoserStopsEarly) {
   EXPECT_GT(timeScript([](int) { return 2100; }, 2000).samples, 2);
 }
 
+TEST(RuntimeTimingTest, ACloserLossTakesMoreSamples) {
+  EXPECT_EQ(timeScript([](int) { return 50000; }, 20000).samples, 1);
+  EXPECT_EQ(timeScript([](int) { return 4600; }, 4000).samples, 5);
+  EXPECT_EQ(timeScript([](int) { return 4200; }, 4000).samples, 8);
+}
+
 TEST(RuntimeTimingTest, DriftDoesNotDecideARace) {
   // The machine speeds up by more than the kernels differ.
   double slowdown = 1.5;

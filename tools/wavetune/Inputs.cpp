@@ -121,6 +121,7 @@ wavetune::readProblemsIfGiven(const Arguments &args) {
 Expected<Target> wavetune::readTarget(const Arguments &args) {
   WT_TRY(StringRef text, args.required(OPT_target));
   WT_TRY(Target target, asUsageError(Target::parse(text)));
+  WT_TRY(target, withThreads(args, target));
   WT_TRY(std::optional<int64_t> numCu, args.positive(OPT_num_cu));
   WT_TRY(std::optional<int64_t> numXcd, args.positive(OPT_num_xcd));
   if (!numCu && !numXcd)
@@ -154,4 +155,29 @@ Error wavetune::checkOutputFile(const Arguments &args) {
     return makeError("cannot write '{0}': there is no directory '{1}'", path,
                      parent);
   return Error::success();
+}
+
+Expected<Target> wavetune::withThreads(const Arguments &args,
+                                       const Target &target) {
+  WT_TRY(std::optional<int64_t> threads, args.positive(OPT_threads));
+  if (!threads || *threads == target.threads())
+    return target;
+  if (!target.isHost())
+    return usageError("--threads is for host kernels, and the target is {0}; "
+                      "leave it out",
+                      target.str());
+  if (args.value(OPT_target).contains_insensitive("threads="))
+    return usageError("--threads is {0}, but --target has threads={1}; leave "
+                      "one out",
+                      *threads, target.threads());
+  return asUsageError(Target::parse(target.processorKey() +
+                                    ":threads=" + std::to_string(*threads)));
+}
+
+Expected<uint64_t> wavetune::readSeed(const Arguments &args) {
+  uint64_t seed = 0;
+  if (args.value(OPT_seed, "0").getAsInteger(10, seed))
+    return usageError("--seed must be a number from 0 up, not '{0}'",
+                      args.value(OPT_seed));
+  return seed;
 }

@@ -34,6 +34,12 @@ Error checkNotOutput(const Arguments &args, StringRef input);
 /// in no directory.
 Error checkOutputFile(const Arguments &args);
 
+/// `target` with the count of `--threads`, if that is given.
+Expected<Target> withThreads(const Arguments &args, const Target &target);
+
+/// `--seed`, or 0.
+Expected<uint64_t> readSeed(const Arguments &args);
+
 } // namespace wavetune
 
 #endif // WAVETUNE_TOOLS_WAVETUNE_INPUTS_H

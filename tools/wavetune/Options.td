@@ -21,6 +21,7 @@ def DbImportCommand : OptionVisibility;
 def DbExportCommand : OptionVisibility;
 def DbCheckCommand : OptionVisibility;
 def ReportCommand : OptionVisibility;
+def ReplayCommand : OptionVisibility;
 def EveryCommand : OptionVisibility;
 
 class Switch<string name, list<OptionVisibility> commands, string help>
@@ -55,7 +56,7 @@ multiclass ValueAlias<string name, list<OptionVisibility> commands,
 def help : Switch<"help", [EveryCommand], "Print this text">;
 def : ShortAlias<"h", [EveryCommand], help>;
 def json : Switch<"json",
-  [ParseCommand, CompareCommand, SweepCommand, MetricsCommand,
+  [ParseCommand, CompareCommand, ReplayCommand, SweepCommand, MetricsCommand,
    DeviceCommand, TuneCommand, BenchCommand, CompileCommand, VerifyCommand, DbListCommand,
    DbLookupCommand, DbSetCommand, DbImportCommand, DbCheckCommand],
   "Print the results as one JSON array">;
@@ -90,8 +91,8 @@ defm rocminfo : Value<"rocminfo", "FILE", [DeviceCommand],
   "Describe the GPUs in the saved output of rocminfo">;
 def measure : Switch<"measure", [DeviceCommand],
   "Measure memory bandwidth and peak throughput">;
-defm threads : Value<"threads", "N", runKernels,
-  "The threads of a host kernel; only 1 is supported">;
+defm threads : Value<"threads", "N", runKernels#[CompileCommand, DbLookupCommand, DeviceCommand],
+  "The most threads that a host kernel may use (default 1)">;
 
 // Databases.
 defm db : Value<"db", "FILE",
@@ -121,13 +122,28 @@ defm max_threads : Value<"max-threads", "N", [DbSetCommand],
 
 // Tuning.
 defm tuning_space : Value<"tuning-space", "SIZE", [TuneCommand],
-  "quick (the default), full or exhaustive">;
-defm budget : Value<"budget", "N", [TuneCommand],
-  "Try at most N candidates for each problem, stored ones included">;
+  "quick (40 trials, the default), full (400) or exhaustive">;
+defm time_limit : Value<"time-limit", "TIME", [TuneCommand],
+  "Share this time among the problems, such as 90s or 10m">;
+defm budget : Value<"budget", "N", [ReplayCommand, SweepCommand, TuneCommand],
+  "Try at most N candidates for each problem, stored ones included">,
+  HelpTextForVariants<[SweepCommand], "Time at most N outcomes of each kernel, besides the untuned one">;
 def retune : Switch<"retune", [TuneCommand],
   "Measure again what is already stored">;
 def dry_run : Switch<"dry-run", [SweepCommand],
   "Compile and list the distinct outcomes; this needs no GPU">;
+
+// Replaying.
+defm repeats : Value<"repeats", "N", [ReplayCommand],
+  "Search N times, each with the next seed">;
+defm prior : Value<"prior", "SPACE.csv", [ReplayCommand],
+  "Start from the times of the same kernel elsewhere">;
+defm batch : Value<"batch", "N", [ReplayCommand],
+  "Choose N trials ahead of the times seen; 1 by default">;
+defm setting : Value<"setting", "NAME=VALUE", [ReplayCommand],
+  "Change one of the strategy's own settings">;
+def time_choices : Switch<"time-choices", [ReplayCommand],
+  "Also give the longest time that choosing a trial took">;
 
 // Comparing.
 def skip_bad_rows : Switch<"skip-bad-rows",
@@ -153,7 +169,7 @@ def probes : Switch<"probes", [VerifyCommand],
   "Check the kernels of 'device --measure', and no GEMM">;
 defm sample : Value<"sample", "N", [VerifyCommand],
   "Check N random sets of parameters for each problem">;
-defm seed : Value<"seed", "N", [VerifyCommand],
+defm seed : Value<"seed", "N", [ReplayCommand, TuneCommand, SweepCommand, VerifyCommand],
   "The seed of random choices; 0 by default">;
 
 def output : ShortValue<"o", "PATH", [ReportCommand, CompareCommand, TuneCommand, BenchCommand, CompileCommand,

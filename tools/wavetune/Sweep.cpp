@@ -147,6 +147,8 @@ static Error store(StringRef path, ArrayRef<SweptKernel> kernels) {
 Error wavetune::runSweep(const Arguments &args) {
   WT_CHECK(asUsageError(
       DeviceName::parse(args.value(OPT_device, "auto")).takeError()));
+  WT_TRY(std::optional<int64_t> budget, args.positive(OPT_budget));
+  WT_TRY(uint64_t seed, readSeed(args));
   WT_TRY(SweepSpec spec, readSweepSpec(args.operands().front()));
   WT_TRY(std::optional<Target> asked, askedTarget(args, spec));
   if (asked)
@@ -175,6 +177,8 @@ Error wavetune::runSweep(const Arguments &args) {
       .runner = testbed->runner.get(),
       .pool = &pool,
       .dryRun = dryRun,
+      .budget = budget,
+      .seed = seed,
       .report = [](const llvm::Twine &line) { llvm::errs() << line << '\n'; }};
   if (!isSource) {
     WT_TRY(options.stored, readStored(path));

@@ -39,14 +39,6 @@ static Error verifyOne(const GemmProblem &problem, const GemmParams &params,
   return asError(check);
 }
 
-static Expected<uint64_t> readSeed(const Arguments &args) {
-  uint64_t seed = 0;
-  if (args.value(OPT_seed, "0").getAsInteger(10, seed))
-    return usageError("--seed must be a number from 0 up, not '{0}'",
-                      args.value(OPT_seed));
-  return seed;
-}
-
 static Error verifyProbes(const Arguments &args) {
   for (OptionId option : {OPT_config_file, OPT_config, OPT_data_type,
                           OPT_params, OPT_sample, OPT_seed, OPT_db, OPT_strict})

@@ -18,6 +18,9 @@ namespace wavetune {
 /// 256 MB that an MI300X caches.
 constexpr int64_t rotationBytes = int64_t(512) << 20;
 
+/// How long a race lasts at most, unless its kernels are slow.
+constexpr int64_t raceMicroseconds = 1'000'000;
+
 struct Timing {
   /// The median time of one run.
   double microseconds = 0;

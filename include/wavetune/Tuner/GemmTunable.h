@@ -6,8 +6,10 @@
 #define WAVETUNE_TUNER_GEMMTUNABLE_H
 
 #include "wavetune/Gemm/Space.h"
+#include "wavetune/Tuner/Loop.h"
 #include "wavetune/Tuner/TrialLog.h"
-#include "wavetune/Tuner/Tunable.h"
+
+#include <map>
 
 namespace wavetune {
 
@@ -16,15 +18,19 @@ public:
   /// `target` is the runner's own, or a host's with a narrower ISA. Fails if it
   /// has no kernel for the problem.
   static Expected<GemmTunable> create(const GemmProblem &problem,
-                                      const Target &target, SpaceSize size,
-                                      Runner &runner, TrialLog &log);
+                                      const Target &target, Runner &runner,
+                                      TrialLog &log);
 
   const GemmParams &params(size_t point) const { return points[point]; }
+  /// The search for `options`, with the cost model and related trials as hints.
+  Expected<std::unique_ptr<Strategy>> createStrategy(const LoopOptions &options,
+                                                     uint64_t seed) const;
 
   size_t spaceSize() const override { return searched; }
   const History &history() const override { return past; }
   bool runsOnHost() const override { return target.isHost(); }
   Message buildRequest(size_t point) const override;
+  std::string identity(const Built &built) const override;
   Error prepare() override { return runner.prepare(problem); }
   Expected<Outcome> measure(const Built &built,
                             std::optional<double> toBeatMicroseconds) override;
@@ -48,6 +54,12 @@ private:
   std::vector<GemmParams> points;
   size_t searched;
   History past;
+  /// The trials of another generator, compiler or runtime, which serve as
+  /// hints.
+  std::vector<Trial> stale;
+  /// When this run measured each point. A copy of a result keeps that time,
+  /// which is how a later run knows it for one.
+  std::map<size_t, int64_t> measuredAt;
   /// When the newest trial of this problem was made.
   int64_t newest = 0;
   Runner &runner;

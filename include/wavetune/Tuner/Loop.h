@@ -7,17 +7,24 @@
 
 #include "wavetune/Search/Strategy.h"
 #include "wavetune/Tuner/CompilePool.h"
+#include "wavetune/Tuner/TimeLimit.h"
 #include "wavetune/Tuner/Tunable.h"
 
 namespace wavetune {
 
 struct LoopOptions {
-  /// The most points to have tried, in this run and earlier ones together.
+  /// The most points to have tried, in this run and earlier ones together. Up
+  /// to a bound, a point that is identical to another is free.
   std::optional<size_t> budget;
+  /// When the search ends, if some point has worked by then.
+  std::optional<TimeLimit::Clock::time_point> deadline;
+  std::function<TimeLimit::Clock::time_point()> now = TimeLimit::Clock::now;
   /// Whether to measure again the points that have a result.
   bool retune = false;
   /// Told how many of this run's trials are done, and how many it will make.
   std::function<void(size_t done, size_t total)> onProgress;
+
+  bool isLate() const { return deadline && now() >= *deadline; }
 };
 
 struct Tuned {
@@ -28,10 +35,18 @@ struct Tuned {
   size_t failures = 0;
   /// The points whose results came from earlier runs.
   size_t reused = 0;
+  /// The points that took another's result in this run, and are not `trials`.
+  size_t identical = 0;
+  /// Whether the deadline came before the end of the budget.
+  bool timedOut = false;
 };
 
+/// What `tune` would return, if earlier runs have left it nothing to do.
+std::optional<Tuned> alreadyTuned(const Tunable &tunable,
+                                  const LoopOptions &options);
+
 /// Stores each trial as soon as it is made, so a run that is interrupted can be
-/// resumed. Fails if no point works.
+/// resumed. Point 0 is tried first. Fails if no point works.
 Expected<Tuned> tune(Tunable &tunable, Strategy &strategy, CompilePool &pool,
                      const LoopOptions &options);
 

@@ -50,6 +50,9 @@ struct SweepOptions {
   /// For a source. Its processes must call `answerSweepRequest`.
   CompilePool *pool = nullptr;
   bool dryRun = false;
+  /// The most outcomes of a kernel to time, besides the untuned one.
+  std::optional<size_t> budget;
+  uint64_t seed = 0;
   /// Entries that hold for the other kernels of an application.
   std::vector<KernelEntry> stored;
   std::function<void(const llvm::Twine &)> report;

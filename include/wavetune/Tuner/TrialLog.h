@@ -17,6 +17,9 @@ public:
 
   Expected<std::vector<Trial>> trials(const Target &target,
                                       const GemmProblem &problem);
+  /// See `relatedTrials`.
+  Expected<std::vector<std::vector<Trial>>> related(const Target &target,
+                                                    const GemmProblem &problem);
   Error add(ArrayRef<Trial> trials);
 
   /// Whether the file has failed, so that measuring more would be in vain.

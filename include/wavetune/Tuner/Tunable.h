@@ -14,6 +14,8 @@ namespace wavetune {
 struct Result {
   size_t point = 0;
   Outcome outcome;
+  /// The point with the same code and launch that was measured in its place.
+  std::optional<size_t> sameAs;
 };
 
 /// A point with the compiler's reply for it.
@@ -37,7 +39,8 @@ class Tunable {
 public:
   virtual ~Tunable() = default;
 
-  /// The points below this are searched. `history` may name further ones.
+  /// The points below this are searched, and point 0 is the untuned choice.
+  /// `history` may name further ones.
   virtual size_t spaceSize() const = 0;
   virtual const History &history() const = 0;
   /// Whether compiling would disturb a timing.
@@ -45,6 +48,9 @@ public:
 
   /// What a process of the compile pool needs to build `point`.
   virtual Message buildRequest(size_t point) const = 0;
+
+  /// Equal for two points only if the device would do the very same work.
+  virtual std::string identity(const Built &built) const = 0;
 
   /// Readies the device. It is not called if nothing needs to run.
   virtual Error prepare() = 0;
