@@ -127,5 +127,10 @@ Expected<std::string> Backend::emit(llvm::Module &module, Emit emit) const {
     return generate(module, llvm::CodeGenFileType::AssemblyFile);
   WT_TRY(std::string object,
          generate(module, llvm::CodeGenFileType::ObjectFile));
-  return linkShared(object);
+  std::vector<StringRef> imports;
+  if (!machine->getTargetTriple().isAMDGCN())
+    for (const llvm::Function &function : module)
+      if (function.isDeclaration() && !function.isIntrinsic())
+        imports.push_back(function.getName());
+  return linkShared(object, imports);
 }

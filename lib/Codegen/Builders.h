@@ -18,11 +18,13 @@ Expected<std::string>
 buildAndCompile(const Target &target, Emit emit,
                 llvm::function_ref<mlir::Operation *(mlir::Location)> build);
 
-/// A function of four pointers, which `body` gets.
+/// A module whose last op is a function of four pointers. That runs `part` for
+/// each number below `threads`, in parallel, and then `finish`.
 mlir::Operation *
 buildHostKernel(Emitter &emitter, StringRef symbol, const Target &target,
-                llvm::function_ref<void(mlir::ValueRange)> body);
-
+                int64_t threads,
+                llvm::function_ref<void(mlir::ValueRange, Int)> part,
+                llvm::function_ref<void(mlir::ValueRange)> finish = {});
 mlir::Operation *buildHostGemm(Emitter &emitter, const HostShape &shape,
                                const Target &target, const GemmPlan &plan);
 mlir::Operation *buildAmdGemm(Emitter &emitter, const AmdShape &shape,

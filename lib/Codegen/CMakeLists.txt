@@ -14,7 +14,9 @@ add_wavetune_library(Codegen
   Emitter.cpp
   Fingerprint.cpp
   HostGemm.cpp
+  HostKernel.cpp
   HostProbe.cpp
+  HostTiles.cpp
   HostVectors.cpp
   KernelIdentity.cpp
   Link.cpp

@@ -32,13 +32,13 @@ static Probe::Content contentOf(const std::vector<T> &values) {
 
 /// The input is a vector of factors, one of addends, and one for each chain to
 /// start from. All sums stay below 2^24, so they are exact.
-static Probe multiplyAddProbe(const HostIsa &isa) {
+static Probe multiplyAddProbe(const HostIsa &isa, int threads) {
   Probe probe;
   probe.kind = Probe::Vector;
   probe.launch.symbol = "probe_multiply_add";
   probe.iterations = 1 << 16;
   int64_t sums = chainsOf(isa) * isa.lanes;
-  probe.work = 2 * double(sums * probe.iterations);
+  probe.work = 2 * double(threads * sums * probe.iterations);
 
   std::vector<float> input(isa.lanes, 1), output;
   for (int lane = 0; lane < isa.lanes; ++lane)
@@ -49,21 +49,23 @@ static Probe multiplyAddProbe(const HostIsa &isa) {
   }
   probe.input = contentOf(input);
   probe.output = contentOf(output);
+  probe.output.bytes *= threads;
   return probe;
 }
 
 /// A launch is short, so that some fall between other processes' turns on the
 /// core. The copies together go well past the caches.
-static Probe memoryProbe(bool isCopy) {
-  constexpr int64_t bytes = 32 << 20;
+static Probe memoryProbe(bool isCopy, int threads) {
+  constexpr int64_t threadBytes = 32 << 20;
+  int64_t bytes = threads * threadBytes;
   int64_t pastCaches =
       std::max<int64_t>(512 << 20, 4 * sysconf(_SC_LEVEL3_CACHE_SIZE));
 
   Probe probe;
   probe.launch.symbol = isCopy ? copySymbol : "probe_read";
-  probe.iterations = bytes / (streams * lineBytes);
+  probe.iterations = threadBytes / (streams * lineBytes);
   probe.work = double(isCopy ? 2 * bytes : bytes);
-  probe.copies = pastCaches / int64_t(probe.work);
+  probe.copies = std::max<int64_t>(1, pastCaches / int64_t(probe.work));
 
   // The length is odd, so that a line that is out of place shows.
   std::vector<uint32_t> words(1021);
@@ -74,9 +76,9 @@ static Probe memoryProbe(bool isCopy) {
   if (isCopy)
     return probe;
 
-  std::vector<uint32_t> sums(lineWords);
+  std::vector<uint32_t> sums(threads * lineWords);
   for (size_t i = 0, word = 0; i < size_t(bytes) / 4; ++i) {
-    sums[i % lineWords] += words[word];
+    sums[i / (threadBytes / 4) * lineWords + i % lineWords] += words[word];
     word = word + 1 == words.size() ? 0 : word + 1;
   }
   probe.output = contentOf(sums);
@@ -84,8 +86,9 @@ static Probe memoryProbe(bool isCopy) {
 }
 
 std::vector<Probe> wavetune::listHostProbes(const Target &target) {
-  return {memoryProbe(/*isCopy=*/false), memoryProbe(/*isCopy=*/true),
-          multiplyAddProbe(*target.hostIsa())};
+  return {memoryProbe(/*isCopy=*/false, target.threads()),
+          memoryProbe(/*isCopy=*/true, target.threads()),
+          multiplyAddProbe(*target.hostIsa(), target.threads())};
 }
 
 static void buildMultiplyAdd(Emitter &emitter, const Probe &probe,
@@ -139,12 +142,17 @@ static void buildMemory(Emitter &emitter, const Probe &probe, Value input,
 
 Operation *wavetune::buildHostProbe(Emitter &emitter, const Probe &probe,
                                     const Target &target) {
-  return buildHostKernel(
-      emitter, probe.launch.symbol, target, [&](ValueRange pointers) {
-        if (probe.kind == Probe::Memory)
-          buildMemory(emitter, probe, pointers[0], pointers[1]);
-        else
-          buildMultiplyAdd(emitter, probe, *target.hostIsa(), pointers[0],
-                           pointers[1]);
-      });
+  int threads = target.threads();
+  auto buildPart = [&](ValueRange pointers, Int part) {
+    auto shareOf = [&](Value start, const Probe::Content &content) {
+      return emitter.advance(start, part * (content.bytes / threads));
+    };
+    Value output = shareOf(pointers[1], probe.output);
+    if (probe.kind == Probe::Memory)
+      buildMemory(emitter, probe, shareOf(pointers[0], probe.input), output);
+    else
+      buildMultiplyAdd(emitter, probe, *target.hostIsa(), pointers[0], output);
+  };
+  return buildHostKernel(emitter, probe.launch.symbol, target, threads,
+                         buildPart);
 }

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Backend.h"
+#include "wavetune/Gemm/HostShape.h"
 
 #include "lld/Common/Driver.h"
+#include "llvm/InterfaceStub/ELFObjHandler.h"
+#include "llvm/InterfaceStub/IFSHandler.h"
+#include "llvm/InterfaceStub/IFSStub.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -13,7 +17,22 @@ LLD_HAS_DRIVER(elf)
 
 using namespace wavetune;
 
-Expected<std::string> wavetune::linkShared(StringRef object) {
+/// Linking against a stub names the runtime without needing it installed.
+static Error writeOpenMpStub(StringRef path, ArrayRef<StringRef> functions) {
+  namespace ifs = llvm::ifs;
+  ifs::IFSStub stub;
+  stub.SoName = openMpLibrary.str();
+  stub.Target = ifs::parseTriple("x86_64-unknown-linux-gnu");
+  for (StringRef name : functions) {
+    ifs::IFSSymbol &symbol = stub.Symbols.emplace_back(name.str());
+    symbol.Type = ifs::IFSSymbolType::Func;
+    symbol.Undefined = symbol.Weak = false;
+  }
+  return ifs::writeBinaryStub(path, stub);
+}
+
+Expected<std::string> wavetune::linkShared(StringRef object,
+                                           ArrayRef<StringRef> openMpImports) {
   // lld reads and writes only files, and keeps global state.
   static std::mutex mutex;
   std::scoped_lock lock(mutex);
@@ -24,18 +43,24 @@ Expected<std::string> wavetune::linkShared(StringRef object) {
         "cannot make a temporary file for linking: {0}; set TMPDIR",
         code.message());
   std::string output = (input + ".so").str();
-  llvm::FileRemover removeInput(input), removeOutput(output);
+  std::string stub = (input + ".stub").str();
+  llvm::FileRemover removeInput(input), removeOutput(output), removeStub(stub);
   WT_CHECK(llvm::writeToOutput(input, [&](llvm::raw_ostream &os) {
     os << object;
     return Error::success();
   }));
 
+  SmallVector<const char *> command = {
+      "ld.lld",      "-shared", "--threads=1", "--no-undefined",
+      input.c_str(), "-o",      output.c_str()};
+  if (!openMpImports.empty()) {
+    WT_CHECK(writeOpenMpStub(stub, openMpImports));
+    command.push_back(stub.c_str());
+  }
   std::string messages;
   llvm::raw_string_ostream log(messages);
   lld::Result result =
-      lld::lldMain({"ld.lld", "-shared", "--threads=1", "--no-undefined",
-                    input.c_str(), "-o", output.c_str()},
-                   log, log, {{lld::Gnu, &lld::elf::link}});
+      lld::lldMain(command, log, log, {{lld::Gnu, &lld::elf::link}});
   if (result.retCode != 0)
     return makeError("linking failed: {0}", StringRef(messages).trim());
   auto linked = llvm::MemoryBuffer::getFile(output);

@@ -75,8 +75,11 @@ lowerToLlvm(ModuleOp module, const Target &target,
 
 Expected<std::string>
 wavetune::compileKernels(Operation *kernels, const Target &target, Emit emit) {
-  OwningOpRef<ModuleOp> module = ModuleOp::create(kernels->getLoc());
-  module->push_back(kernels->clone());
+  OwningOpRef<ModuleOp> module = target.isHost()
+                                     ? cast<ModuleOp>(kernels->clone())
+                                     : ModuleOp::create(kernels->getLoc());
+  if (!target.isHost())
+    module->push_back(kernels->clone());
   if (emit == Emit::Mlir) {
     std::string text;
     llvm::raw_string_ostream(text) << *module << '\n';

@@ -8,9 +8,6 @@ using namespace mlir;
 using namespace wavetune;
 
 Expected<std::vector<Probe>> wavetune::listProbes(const Target &target) {
-  if (target.threads() != 1)
-    return makeError("host probes run on one thread, and not on {0}",
-                     target.threads());
   if (target.isHost())
     return listHostProbes(target);
   if (!target.processor())

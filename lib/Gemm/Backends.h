@@ -6,6 +6,7 @@
 #define WAVETUNE_LIB_GEMM_BACKENDS_H
 
 #include "wavetune/Gemm/AmdShape.h"
+#include "wavetune/Gemm/HostShape.h"
 #include "wavetune/Gemm/Space.h"
 
 namespace wavetune {
@@ -48,19 +49,15 @@ Error checkAmdSupport(const GemmProblem &problem, const Target &target);
 std::optional<AmdShape> validShape(const GemmProblem &problem,
                                    const AmdParams &params,
                                    const Processor &processor, Verdict verdict);
-/// The groups of four SIMDs to plan for. Without a CU count, it is that of the
-/// largest chip with this processor.
-int64_t plannedUnits(const Target &target);
 double estimateSeconds(const AmdShape &shape, const Target &target);
 std::vector<Ranked> listAmdCandidates(const GemmProblem &problem,
                                       const Target &target, Breadth breadth);
 
 bool isValid(const GemmProblem &problem, const HostParams &params,
-             const HostIsa &isa, Verdict verdict);
-double estimateSeconds(const GemmProblem &problem, const HostParams &params,
-                       const HostIsa &isa);
+             const Target &target, Verdict verdict);
+double estimateSeconds(const HostShape &shape);
 std::vector<Ranked> listHostCandidates(const GemmProblem &problem,
-                                       const HostIsa &isa, Breadth breadth);
+                                       const Target &target, Breadth breadth);
 
 } // namespace wavetune
 

@@ -6,6 +6,7 @@ add_wavetune_library(Gemm
   AmdSpace.cpp
   AmdValidity.cpp
   BitMap.cpp
+  HostCost.cpp
   HostShape.cpp
   HostSpace.cpp
   Params.cpp

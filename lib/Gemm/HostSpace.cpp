@@ -1,28 +1,52 @@
-// Validity, cost and candidates of host kernels.
+// Validity and candidates of host kernels.
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Backends.h"
 
-#include "wavetune/Gemm/HostShape.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 #include <set>
 
 using namespace wavetune;
 using llvm::divideCeilSigned;
 
+static constexpr int maxBlock = 8192;
+
 /// Beside its sums, a tile holds one operand's vectors and one of the other's.
 static int registersNeeded(int rows, int vectors) {
   return rows * vectors + std::min(rows, vectors) + 1;
 }
 
+/// A double, as the product of unchecked parameters may overflow an integer.
+static double threadsOf(const HostParams &params) {
+  return double(params.splitG) * params.splitM * params.splitN * params.splitK;
+}
+
+static bool hasValidSplits(const HostParams &params, const Target &target,
+                           Verdict verdict) {
+  double threads = threadsOf(params);
+  if (threads < 1)
+    return verdict.refuse(
+        "split_g, split_m, split_n and split_k must be at least 1");
+  if (threads > target.threads())
+    return verdict.refuse("the splits need {0:F0} threads, and the target has "
+                          "threads={1}",
+                          threads, target.threads());
+  if (params.axis == VectorAxis::K && params.splitK > 1)
+    return verdict.refuse("axis=k needs split_k=1");
+  return true;
+}
+
 bool wavetune::isValid(const GemmProblem &problem, const HostParams &params,
-                       const HostIsa &isa, Verdict verdict) {
+                       const Target &target, Verdict verdict) {
+  const HostIsa &isa = *target.hostIsa();
   using Range = std::tuple<const char *, int, int>;
   for (auto [name, value, limit] :
        {Range("rows", params.rows, 32), Range("vectors", params.vectors, 32),
-        Range("block_k", params.blockK, 8192),
-        Range("block_n", params.blockN, 8192),
+        Range("block_k", params.blockK, maxBlock),
+        Range("block_n", params.blockN, maxBlock),
         Range("unroll", params.unroll, 16)})
     if (value < 1 || value > limit)
       return verdict.refuse("{0} must be from 1 to {1}, not {2}", name, limit,
@@ -33,6 +57,8 @@ bool wavetune::isValid(const GemmProblem &problem, const HostParams &params,
                           "past the limit of {3} with {4}",
                           params.rows, params.vectors, needed, isa.registers,
                           isa.name);
+  if (!hasValidSplits(params, target, verdict))
+    return false;
   HostShape shape(problem, params, isa);
   if (params.axis == VectorAxis::K &&
       (shape.aStrideK != 1 || shape.bStrideK != 1 || params.packA ||
@@ -42,100 +68,6 @@ bool wavetune::isValid(const GemmProblem &problem, const HostParams &params,
   if (params.axis == VectorAxis::N && shape.bStrideN != 1 && !params.packB)
     return verdict.refuse("axis=n needs pack_b=1 when B is transposed");
   return true;
-}
-
-namespace {
-// Round figures, in cycles and bytes, for a current x86 core.
-constexpr double clockHertz = 3e9;
-constexpr double fmaLatency = 4;
-constexpr double l2Bytes = 1 << 20;
-constexpr double l2BytesPerCycle = 32;
-constexpr double farBytesPerCycle = 5;
-constexpr double tileOverhead = 25;
-} // namespace
-
-/// The cycles for one step of K of a tile, with two FMA and two load ports.
-static double tileStepCycles(int64_t rows, int64_t vectors,
-                             double bytesFromL2) {
-  auto fmas = double(rows * vectors), loads = double(rows + vectors);
-  return std::max(
-             {fmas / 2, loads / 2, fmaLatency, bytesFromL2 / l2BytesPerCycle}) +
-         0.04 * loads;
-}
-
-/// Sums `cost(extent)` over the whole and the ragged tiles of `size`.
-template <typename Cost>
-static double overTiles(int64_t size, int64_t tile, Cost cost) {
-  int64_t whole = size / tile;
-  return double(whole) * cost(tile) + (size % tile ? cost(size % tile) : 0);
-}
-
-static double dotProductCycles(const HostShape &shape) {
-  const GemmProblem &problem = shape.problem;
-  return overTiles(problem.m, shape.tileM, [&](int64_t rows) {
-    return overTiles(problem.n, shape.tileN, [&](int64_t columns) {
-      double step = tileStepCycles(
-          rows, columns, double(4 * shape.lanes * (rows + columns)) / 2);
-      return double(divideCeilSigned(problem.k, shape.lanes)) * step +
-             6.0 * double(rows * columns) + tileOverhead;
-    });
-  });
-}
-
-static double outerProductCycles(const HostShape &shape) {
-  const GemmProblem &problem = shape.problem;
-  const HostParams &params = shape.params;
-  auto kBlocks = double(divideCeilSigned(problem.k, shape.blockK));
-  auto nBlocks = double(divideCeilSigned(problem.n, shape.blockN));
-  double cycles = overTiles(problem.m, shape.tileM, [&](int64_t rows) {
-    return overTiles(problem.n, shape.tileN, [&](int64_t columns) {
-      int64_t vectors = divideCeilSigned(columns, shape.lanes);
-      return double(problem.k) *
-                 tileStepCycles(rows, vectors,
-                                double(4 * shape.lanes * vectors)) +
-             kBlocks * (tileOverhead + 2.0 * double(rows * vectors));
-    });
-  });
-
-  double aBytes = 4.0 * double(problem.m * problem.k),
-         bBytes = 4.0 * double(problem.k * problem.n),
-         cBytes = 4.0 * double(problem.m * problem.n);
-  double blockBytes = 4.0 * double(shape.blockK * shape.blockN);
-  bool reusesB = problem.m > shape.tileM;
-  if (reusesB && blockBytes > 0.55 * l2Bytes)
-    cycles *= 1 + 0.3 * (blockBytes / l2Bytes - 0.55);
-  if (params.packB)
-    cycles += bBytes / (shape.bStrideN == 1 ? 16 : 8);
-  else if (problem.n > 2 * shape.tileN)
-    // Prefetchers follow only so many rows, and rows compete for cache sets.
-    cycles *= shape.blockK <= 32 ? 1.05 : 1.5;
-  else if (problem.n % shape.lanes != 0)
-    cycles *= 1.15;
-  if (params.packA)
-    cycles += nBlocks * aBytes / 16;
-  else if (shape.aStrideK != 1)
-    cycles *= 1.1;
-  else if (shape.tileM > 6 && problem.k % 512 == 0)
-    cycles *= shape.tileM > 8 ? 1.3 : 1.03;
-
-  double hidden = params.prefetch ? 0.3 : 0.6;
-  if (aBytes + bBytes + cBytes > l2Bytes)
-    cycles +=
-        hidden *
-        (nBlocks * aBytes + (cBytes > l2Bytes / 2 ? kBlocks : 1) * cBytes) /
-        farBytesPerCycle;
-  return cycles * (params.prefetch ? 1.005 : 1) * (1 + 0.02 / params.unroll);
-}
-
-double wavetune::estimateSeconds(const GemmProblem &problem,
-                                 const HostParams &params, const HostIsa &isa) {
-  HostShape shape(problem, params, isa);
-  double cycles = params.axis == VectorAxis::K ? dotProductCycles(shape)
-                                               : outerProductCycles(shape);
-  double bBytes = 4.0 * double(problem.k * problem.n);
-  if (bBytes > l2Bytes)
-    cycles += 0.5 * bBytes / farBytesPerCycle;
-  return double(problem.batch) * cycles / clockHertz;
 }
 
 /// For each limit, the block size, a multiple of `unit`, that cuts `size` into
@@ -167,49 +99,164 @@ static std::set<std::pair<int, int>> registerTiles(int64_t m, int64_t widest,
   return tiles;
 }
 
-std::vector<Ranked> wavetune::listHostCandidates(const GemmProblem &problem,
-                                                 const HostIsa &isa,
-                                                 Breadth breadth) {
-  bool all = breadth == Breadth::All;
+namespace {
+/// Lists candidates in two steps. The cost model picks among splits and
+/// register tiles, which it knows well; blocks, packing and prefetching depend
+/// on the caches, so all their variants are kept.
+class Lister {
+public:
+  Lister(const GemmProblem &problem, const Target &target)
+      : problem(problem), target(target), isa(*target.hostIsa()) {}
+
+  void addTiles(const HostParams &split);
+  void addVariants(HostParams params);
+
   std::vector<Ranked> candidates;
-  auto add = [&](const HostParams &params) {
-    int64_t family =
-        ((params.rows * 64 + params.vectors) * 2 + params.packB) * 2 +
-        int(params.axis);
-    if (isValid(problem, params, isa, Verdict()))
-      candidates.push_back(
-          {params, estimateSeconds(problem, params, isa), family});
-  };
 
-  for (auto [rows, columns] : registerTiles(problem.m, problem.n, isa))
-    for (int unroll : {1, 2})
-      add({.axis = VectorAxis::K,
-           .rows = rows,
-           .vectors = columns,
-           .packB = false,
-           .unroll = unroll});
+private:
+  void add(const HostParams &params);
+  void addBlocks(HostParams params, ArrayRef<int> depths,
+                 ArrayRef<int> kibibytes);
 
-  static constexpr int kLimits[] = {384, 16,  8,   32,  128,
-                                    192, 256, 512, 768, 1024};
-  static constexpr int nLimits[] = {384, 4096, 128, 192, 256, 512, 768, 1024};
-  size_t count = all ? SIZE_MAX : 2;
-  for (auto [rows, vectors] :
-       registerTiles(problem.m, divideCeilSigned(problem.n, isa.lanes), isa)) {
-    for (int blockK :
-         evenBlocks(problem.k, 8, ArrayRef(kLimits).take_front(count))) {
-      for (int blockN : evenBlocks(problem.n, int64_t(vectors) * isa.lanes,
-                                   ArrayRef(nLimits).take_front(count))) {
-        for (int choice = 0; choice < (all ? 16 : 2); ++choice)
-          add({.rows = rows,
-               .vectors = vectors,
-               .blockK = blockK,
-               .blockN = blockN,
-               .packA = bool(choice & 2) != problem.transA,
-               .packB = !(choice & 1),
-               .unroll = choice & 8 ? 2 : 4,
-               .prefetch = !(choice & 4)});
-      }
+  const GemmProblem &problem;
+  const Target &target;
+  const HostIsa &isa;
+};
+} // namespace
+
+void Lister::add(const HostParams &params) {
+  if (!isValid(problem, params, target, Verdict()))
+    return;
+  HostShape shape(problem, params, isa);
+  // With idle threads, it would be the same kernel as one with fewer.
+  if (double(shape.threads()) != threadsOf(params))
+    return;
+  int64_t family = 0;
+  for (int field : {params.rows, params.vectors, int(params.packB),
+                    int(params.axis), params.splitG % 64, params.splitM % 64,
+                    params.splitN % 64, params.splitK % 64})
+    family = family * 64 + field;
+  candidates.push_back({params, estimateSeconds(shape), family});
+}
+
+/// Adds blocks of B of about each depth and size.
+void Lister::addBlocks(HostParams params, ArrayRef<int> depths,
+                       ArrayRef<int> kibibytes) {
+  int64_t tileN = int64_t(params.vectors) * isa.lanes;
+  int64_t n = HostSplit(problem.n, tileN, params.splitN).largestPart();
+  for (int depth :
+       evenBlocks(divideCeilSigned(problem.k, params.splitK), 8, depths)) {
+    params.blockK = depth;
+    auto widths = llvm::map_to_vector(kibibytes, [&](int size) {
+      return std::min(size * 256 / depth, maxBlock);
+    });
+    for (int width : evenBlocks(n, tileN, widths)) {
+      params.blockN = width;
+      add(params);
     }
   }
-  return candidates;
+}
+
+/// Adds each register tile, with the blocks that most often suit it.
+void Lister::addTiles(const HostParams &split) {
+  int64_t m = divideCeilSigned(problem.m, split.splitM);
+  int64_t n = divideCeilSigned(problem.n, split.splitN);
+  for (auto [rows, vectors] : registerTiles(m, n, isa)) {
+    HostParams params = split;
+    params.rows = rows;
+    params.vectors = vectors;
+    params.packB = false;
+    HostParams dots = params;
+    dots.axis = VectorAxis::K;
+    dots.unroll = 2;
+    add(dots);
+    if (vectors > divideCeilSigned(n, isa.lanes))
+      continue;
+    params.packA = problem.transA;
+    params.prefetch = true;
+    addBlocks(params, {384, 16}, {512});
+    params.packB = true;
+    addBlocks(params, {384}, {512});
+  }
+}
+
+void Lister::addVariants(HostParams params) {
+  if (params.axis == VectorAxis::K) {
+    for (int unroll : {1, 2, 4}) {
+      params.unroll = unroll;
+      add(params);
+    }
+    return;
+  }
+  // With few blocks to choose from, there is room for another choice.
+  bool shallow = problem.k <= 512;
+  for (int choice = 0; choice < (shallow ? 16 : 8); ++choice) {
+    params.packA = choice & 1;
+    params.packB = choice & 2;
+    params.prefetch = choice & 4;
+    params.unroll = choice & 8 ? 2 : 4;
+    if (params.packB)
+      addBlocks(params, {128, 256, 384, 512, 1024}, {128, 256, 512});
+    else if (params.packA == problem.transA)
+      addBlocks(params, {8, 16, 32, 128, 384, 1024}, {128, 512});
+  }
+}
+
+/// The ways to use all the threads, or a power of two below that.
+static std::vector<HostParams> listSplits(int threads) {
+  std::vector<HostParams> splits;
+  auto divisorsOf = [](int number) {
+    return llvm::make_filter_range(
+        llvm::seq_inclusive(1, number),
+        [number](int part) { return number % part == 0; });
+  };
+  std::set<int> counts = {threads};
+  for (int count = 1; count < threads; count *= 2)
+    counts.insert(count);
+  for (int count : counts) {
+    for (int g : divisorsOf(count))
+      for (int m : divisorsOf(count / g))
+        splits.push_back({.splitG = g, .splitM = m, .splitN = count / g / m});
+    if (count > 1)
+      splits.push_back({.splitK = count});
+  }
+  return splits;
+}
+
+/// The best few tiles of each of the best few splits.
+static std::vector<HostParams> pickTiles(std::vector<Ranked> tiles) {
+  constexpr size_t maxSplits = 4, maxTiles = 8;
+  constexpr double hopeless = 3;
+  sortByTime(tiles);
+  std::map<std::array<int, 4>, std::set<std::tuple<VectorAxis, int, int>>>
+      taken;
+  std::vector<HostParams> picked;
+  for (const Ranked &tile : tiles) {
+    const auto &params = std::get<HostParams>(tile.params);
+    std::array split = {params.splitG, params.splitM, params.splitN,
+                        params.splitK};
+    if (tile.seconds > hopeless * tiles.front().seconds ||
+        (taken.size() == maxSplits && !taken.contains(split)))
+      continue;
+    if (taken[split].size() < maxTiles &&
+        taken[split].emplace(params.axis, params.rows, params.vectors).second)
+      picked.push_back(params);
+  }
+  return picked;
+}
+
+std::vector<Ranked> wavetune::listHostCandidates(const GemmProblem &problem,
+                                                 const Target &target,
+                                                 Breadth breadth) {
+  Lister tiles(problem, target), all(problem, target);
+  for (const HostParams &split : listSplits(target.threads()))
+    if (split.splitG <= problem.batch)
+      tiles.addTiles(split);
+  if (breadth == Breadth::Likely)
+    return std::move(tiles.candidates);
+  constexpr size_t enough = 1400;
+  for (const HostParams &params : pickTiles(std::move(tiles.candidates)))
+    if (all.candidates.size() < enough)
+      all.addVariants(params);
+  return std::move(all.candidates);
 }

@@ -2,6 +2,7 @@
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "wavetune/Gemm/HostShape.h"
 #include "wavetune/Runtime/Device.h"
 #include "wavetune/Runtime/HostMemory.h"
 #include "wavetune/Target/DeviceName.h"
@@ -105,6 +106,8 @@ Expected<DeviceModule> HostDevice::load(StringRef code) {
   if (!library)
     return makeError("cannot load the code: {0}", dlerror());
   closeFile.release();
+  // The runtime's threads outlive the kernel that brought it in.
+  dlopen(openMpLibrary.data(), RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   return DeviceModule(library, [file, path](void *loaded) {
     dlclose(loaded);
     if (!dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD))
@@ -112,7 +115,19 @@ Expected<DeviceModule> HostDevice::load(StringRef code) {
   });
 }
 
+/// Makes timings independent of the user's settings, which the OpenMP runtime
+/// reads when the first kernel with threads loads it.
+static void configureOpenMp() {
+  for (const char *limit :
+       {"OMP_DYNAMIC", "OMP_THREAD_LIMIT", "OMP_MAX_ACTIVE_LEVELS"})
+    unsetenv(limit);
+  // Idle threads spin for a few milliseconds: through the gaps in a timing, but
+  // not into the compiles or the timing that follow it.
+  setenv("GOMP_SPINCOUNT", "100000", /*replace=*/1);
+}
+
 Expected<std::unique_ptr<Device>> wavetune::openHostDevice() {
+  configureOpenMp();
   WT_TRY(Target target, Target::parse("host"));
   return std::make_unique<HostDevice>(target);
 }

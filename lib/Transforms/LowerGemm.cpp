@@ -215,21 +215,43 @@ void Replacement::emit(Operation *kernels) {
   choice.op->erase();
 }
 
+/// Moves the functions of `kernel` into `table`, and returns the last, which
+/// is the one to call. Kernels share their declarations.
+static Operation *mergeHostKernel(OwningOpRef<ModuleOp> kernel,
+                                  SymbolTable &table) {
+  Operation *last = nullptr;
+  for (auto function :
+       llvm::make_early_inc_range(kernel->getOps<LLVM::LLVMFuncOp>())) {
+    StringAttr name = function.getSymNameAttr();
+    if (function.isExternal() && table.lookup(name))
+      continue;
+    function->remove();
+    // A name that is taken gets a suffix, which the later functions must use.
+    StringAttr given = table.insert(function);
+    kernel->walk([&](LLVM::AddressOfOp address) {
+      if (address.getGlobalName() == name)
+        address.setGlobalName(given);
+    });
+    if (!function.isExternal())
+      function.setLinkage(LLVM::Linkage::Internal);
+    last = function;
+  }
+  return last;
+}
+
 /// Builds the kernels for `choice` into `module`, under a name that is free.
 static Operation *addKernels(ModuleOp module, const GemmChoice &choice,
                              SymbolTableCollection &symbols) {
   Operation *kernels = buildGemm(choice.op->getLoc(), choice.gemm.problem,
                                  choice.params, choice.target);
-  symbols.getSymbolTable(module).insert(kernels);
+  SymbolTable &table = symbols.getSymbolTable(module);
+  if (choice.target.isHost())
+    return mergeHostKernel(cast<ModuleOp>(kernels), table);
+  table.insert(kernels);
   Builder builder(module);
-  if (auto function = dyn_cast<LLVM::LLVMFuncOp>(kernels)) {
-    function.setLinkage(LLVM::Linkage::Internal);
-  } else {
-    kernels->setAttr(targetAttrName,
-                     builder.getStringAttr(choice.target.str()));
-    module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
-                    builder.getUnitAttr());
-  }
+  kernels->setAttr(targetAttrName, builder.getStringAttr(choice.target.str()));
+  module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
+                  builder.getUnitAttr());
   return kernels;
 }
 

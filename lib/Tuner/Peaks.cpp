@@ -6,19 +6,18 @@
 
 using namespace wavetune;
 
-static std::string sourceOf(const DeviceInfo &device) {
+static std::string sourceOf(const DeviceInfo &device, int threads) {
   if (device.isStandIn())
     return "not measured: scripted times from " + device.runtime;
   if (!device.target.isHost())
     return "measured by wavetune with " + device.runtime;
-  int threads = device.target.threads();
   return llvm::formatv("measured by wavetune on {0} thread{1} of the host",
                        threads, threads == 1 ? "" : "s");
 }
 
-static Expected<double> workPerSecond(Runner &runner, const Probe &probe) {
-  WT_TRY(std::string code,
-         compileProbe(probe, runner.device().target, Emit::Binary));
+static Expected<double> workPerSecond(Runner &runner, const Target &target,
+                                      const Probe &probe) {
+  WT_TRY(std::string code, compileProbe(probe, target, Emit::Binary));
   WT_TRY(double microseconds, runner.timeProbe(probe, code));
   return probe.work / microseconds * 1e6;
 }
@@ -34,13 +33,13 @@ static void record(Peaks &peaks, const Probe &probe, double perSecond) {
   peak = std::max(peak, perSecond * 1e-12);
 }
 
-Expected<Peaks> wavetune::measurePeaks(Runner &runner) {
+Expected<Peaks> wavetune::measurePeaks(Runner &runner, const Target &target) {
   Peaks peaks;
-  peaks.target = runner.device().target;
-  peaks.source = sourceOf(runner.device());
-  WT_TRY(std::vector<Probe> probes, listProbes(runner.device().target));
+  peaks.target = target;
+  peaks.source = sourceOf(runner.device(), target.threads());
+  WT_TRY(std::vector<Probe> probes, listProbes(target));
   for (const auto &probe : probes) {
-    Expected<double> perSecond = workPerSecond(runner, probe);
+    Expected<double> perSecond = workPerSecond(runner, target, probe);
     if (!perSecond)
       return withContext("cannot measure the peaks: " + probe.launch.symbol,
                          perSecond.takeError());

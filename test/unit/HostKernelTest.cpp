@@ -3,6 +3,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "wavetune/Codegen/Compile.h"
+#include "wavetune/Gemm/HostShape.h"
 #include "wavetune/Gemm/Space.h"
 #include "wavetune/Runtime/Runner.h"
 
@@ -22,10 +23,11 @@ TEST(HostKernel, RandomProblemsAndParametersAreExact) {
   auto flip = [&] { return upTo(2) == 1; };
   auto runner = cantFail(Runner::start(WAVETUNE_RUNNER, "host"));
 
-  for (int done = 0; done < 90;) {
+  for (int done = 0; done < 120;) {
     Target target = cantFail(Target::parse(
-        "host:" + allHostIsas()[random() % allHostIsas().size()].name.str()));
-    GemmProblem problem = {.batch = upTo(2),
+        "host:" + allHostIsas()[random() % allHostIsas().size()].name.str() +
+        ":threads=12"));
+    GemmProblem problem = {.batch = upTo(3),
                            .m = size(),
                            .n = size(),
                            .k = size(),
@@ -42,6 +44,11 @@ TEST(HostKernel, RandomProblemsAndParametersAreExact) {
                          !dots && flip(),
                          upTo(4),
                          flip()};
+    // Most sizes split unevenly, and some have fewer tiles than parts.
+    if (done % 3 != 0)
+      for (int *split :
+           {&params.splitG, &params.splitM, &params.splitN, &params.splitK})
+        *split = flip() ? 1 : upTo(4);
     if (errorToBool(checkRunsOnThisHost(target)) ||
         errorToBool(checkValid(problem, params, target)))
       continue;
@@ -52,5 +59,39 @@ TEST(HostKernel, RandomProblemsAndParametersAreExact) {
         planGemm(problem, params, target)};
     EXPECT_EQ(cantFail(runner->measure(candidate, 1e-6)).failure, "")
         << problem.key() << ' ' << toString(params) << ' ' << target.str();
+  }
+}
+
+TEST(HostKernel, SplitsNeedTheirThreads) {
+  GemmProblem problem = {.m = 64, .n = 64, .k = 64};
+  Target target = cantFail(Target::parse("host:threads=3"));
+  EXPECT_EQ(toString(checkValid(problem, HostParams{.splitM = 2, .splitN = 2},
+                                target)),
+            "the splits need 4 threads, and the target has threads=3");
+  EXPECT_TRUE(
+      errorToBool(checkValid(problem, HostParams{.splitK = 0}, target)));
+}
+
+TEST(HostKernel, ParametersWithoutSplitsMeanOneThread) {
+  EXPECT_EQ(cantFail(parseParams(
+                "wt1:axis=n,rows=4,vectors=2,block_k=256,block_n=256,"
+                "pack_a=0,pack_b=1,unroll=4,prefetch=0",
+                HostParams())),
+            GemmParams(HostParams{
+                .splitG = 1, .splitM = 1, .splitN = 1, .splitK = 1}));
+}
+
+TEST(HostKernel, OnlyLargeProblemsStartThreads) {
+  for (int threads : {2, 7, 96}) {
+    Target target =
+        cantFail(Target::parse("host:threads=" + std::to_string(threads)));
+    auto threadsFor = [&](int64_t size) {
+      GemmProblem problem = {.m = size, .n = size, .k = size};
+      GemmParams params = cantFail(heuristicParams(problem, target));
+      return HostShape(problem, std::get<HostParams>(params), *target.hostIsa())
+          .threads();
+    };
+    EXPECT_EQ(threadsFor(12), 1);
+    EXPECT_EQ(threadsFor(4096), threads);
   }
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Measure.h"
+#include "Inputs.h"
+#include "Testbed.h"
 
 #include "wavetune/Tuner/Peaks.h"
 
@@ -31,7 +33,11 @@ Expected<std::vector<std::string>> wavetune::addPeaks(const Arguments &args,
   if (!directory.empty())
     WT_CHECK(prepareDirectory(directory));
 
-  WT_TRY(Peaks peaks, measurePeaks(runner));
+  WT_TRY(Target target, withThreads(args, runner.device().target));
+  warnOfTooFewCores(target);
+  WT_TRY(Peaks peaks, measurePeaks(runner, target));
+  if (target.isHost())
+    row["target"] = target.str();
   peaks.name = name;
 
   std::vector<std::string> fields;

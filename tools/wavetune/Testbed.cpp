@@ -34,12 +34,14 @@ CompilePool wavetune::makeCompilePool() {
           std::min(cores, maxCompilers)};
 }
 
-static Error checkOneThread(int64_t threads) {
-  if (threads == 1)
-    return Error::success();
-  return usageError("{0} threads were asked for, but host kernels run on one "
-                    "thread; leave the count out",
-                    threads);
+void wavetune::warnOfTooFewCores(const Target &target) {
+  unsigned cores = llvm::hardware_concurrency().compute_thread_count();
+  if (unsigned(target.threads()) > cores)
+    reportWarning(
+        llvm::formatv("{0} threads were asked for, but this process may use "
+                      "only {1} CPUs, so they will take turns; lower --threads",
+                      target.threads(), cores)
+            .str());
 }
 
 /// A time is stored under a target only if that target is what ran.
@@ -58,18 +60,19 @@ static Expected<Target> fitToDevice(const Target &asked, const Target &device) {
 
 Expected<Testbed> Testbed::open(const Arguments &args) {
   WT_TRY(std::optional<int64_t> threads, args.positive(OPT_threads));
-  WT_CHECK(checkOneThread(threads.value_or(1)));
   std::optional<Target> asked;
   if (args.has(OPT_target)) {
     WT_TRY(asked, readTarget(args));
-    WT_CHECK(checkOneThread(asked->threads()));
   }
   WT_TRY(std::unique_ptr<Runner> runner,
-         startRunner(args, asked && asked->isHost() ? "host" : "auto"));
+         startRunner(args, (asked ? asked->isHost() : threads > 1) ? "host"
+                                                                   : "auto"));
   Target target = runner->device().target;
   if (asked) {
     WT_TRY(target, fitToDevice(*asked, target));
   }
+  WT_TRY(target, withThreads(args, target));
+  warnOfTooFewCores(target);
   return Testbed{std::move(runner), std::move(target)};
 }
 

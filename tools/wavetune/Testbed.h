@@ -44,6 +44,9 @@ double teraflops(const GemmProblem &problem, const Timing &timing);
 /// Sets the fields `tflops`, `us` and `spread`.
 void addTiming(Row &row, const GemmProblem &problem, const Timing &timing);
 
+/// Warns if the threads of `target` cannot each have a CPU.
+void warnOfTooFewCores(const Target &target);
+
 } // namespace wavetune
 
 #endif // WAVETUNE_TOOLS_WAVETUNE_TESTBED_H

@@ -20,7 +20,8 @@ mlir::Type toMlirType(ElementType type, Fp8Kind fp8,
                       mlir::MLIRContext *context);
 
 /// Builds the kernels that `planGemm` names, for valid parameters. The result
-/// is not in any block: an `llvm.func` for a host, and else a `gpu.module`.
+/// is not in any block: a `gpu.module`, or for a host a `builtin.module` of
+/// `llvm.func`s, of which the last is the kernel.
 mlir::Operation *buildGemm(mlir::Location location, const GemmProblem &problem,
                            const GemmParams &params, const Target &target);
 

@@ -28,7 +28,9 @@ Expected<LoweredMlir> readMlirFile(StringRef path, const Target &target);
 Expected<std::string> compileLlvmText(StringRef text, const Target &target);
 
 /// Links an ELF object into a shared one, with the lld library.
-Expected<std::string> linkShared(StringRef object);
+/// `openMpImports` are the functions that host code takes from OpenMP.
+Expected<std::string> linkShared(StringRef object,
+                                 ArrayRef<StringRef> openMpImports = {});
 
 } // namespace wavetune
 

@@ -10,6 +10,22 @@
 
 namespace wavetune {
 
+/// The library that kernels with threads name. Any other OpenMP runtime that a
+/// program has loaded takes its place.
+constexpr llvm::StringLiteral openMpLibrary = "libgomp.so.1";
+
+/// A dimension that is dealt out to threads in whole units, as evenly as they
+/// allow. No part is empty.
+struct HostSplit {
+  HostSplit(int64_t size, int64_t unit, int64_t wanted)
+      : size(size), unit(unit), units(llvm::divideCeilSigned(size, unit)),
+        parts(std::min(wanted, units)) {}
+
+  int64_t largestPart() const;
+
+  int64_t size, unit, units, parts;
+};
+
 /// Sizes and strides are in elements.
 struct HostShape {
   HostShape(const GemmProblem &problem, const HostParams &params,
@@ -25,11 +41,20 @@ struct HostShape {
   int64_t aStrideM, aStrideK, bStrideK, bStrideN;
   /// The register tile, and the block of B, cut down to the problem.
   int64_t tileM, tileN, blockK, blockN;
+  HostSplit splitG, splitM, splitN, splitK;
+
+  int64_t threads() const {
+    return splitG.parts * splitM.parts * splitN.parts * splitK.parts;
+  }
 
   /// B is packed into panels of `tileN` columns, and A one tile row at a time.
   int64_t packedPanelElements() const;
   int64_t packedBElements() const;
   int64_t packedAStride() const;
+  /// The workspace holds each thread's packed operands, and then a C for each
+  /// part of K but the first.
+  int64_t bytesPerThread() const;
+  int64_t partialSumBytes() const;
   /// With room to align the start to a cache line.
   int64_t workspaceBytes() const;
 };

@@ -78,6 +78,12 @@ struct HostParams {
   int unroll = 4;
   /// Whether data that is needed next is prefetched during the products.
   bool prefetch = false;
+  /// Each dimension is cut into this many parts, and each part of the whole
+  /// gets a thread.
+  int splitG = 1;
+  int splitM = 1;
+  int splitN = 1;
+  int splitK = 1;
 
   auto operator<=>(const HostParams &) const = default;
 };

@@ -12,7 +12,7 @@ namespace wavetune {
 
 /// Compiles, checks and times every probe of the runner's device. One that
 /// fails is an error, so no peak is silently missing. The name is left empty.
-Expected<Peaks> measurePeaks(Runner &runner);
+Expected<Peaks> measurePeaks(Runner &runner, const Target &target);
 
 } // namespace wavetune
 

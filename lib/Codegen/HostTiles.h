@@ -1,0 +1,29 @@
+// The product that one thread of a host kernel computes.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_LIB_CODEGEN_HOSTTILES_H
+#define WAVETUNE_LIB_CODEGEN_HOSTTILES_H
+
+#include "HostVectors.h"
+#include "wavetune/Gemm/HostShape.h"
+
+namespace wavetune {
+
+/// A part of one matrix of the batch. Its sizes are multiples of the register
+/// tile and of the block's depth, except where it ends the matrix.
+struct HostPart {
+  HostMatrix a, b, c;
+  Int m, n, k;
+  /// Whether C holds something to add to.
+  Value addToC;
+  /// The thread's own `bytesPerThread`, aligned to a cache line.
+  Value workspace;
+};
+
+void multiplyPart(Emitter &emitter, const HostShape &shape,
+                  const HostPart &part);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_LIB_CODEGEN_HOSTTILES_H

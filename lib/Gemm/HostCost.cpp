@@ -1,0 +1,116 @@
+// The time that a host kernel is expected to take.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Backends.h"
+
+using namespace wavetune;
+using llvm::divideCeilSigned;
+
+namespace {
+// Round figures, in cycles and bytes, for a current x86 core.
+constexpr double clockHertz = 3e9;
+constexpr double fmaLatency = 4;
+constexpr double l2Bytes = 1 << 20;
+constexpr double l2BytesPerCycle = 32;
+constexpr double farBytesPerCycle = 5;
+constexpr double tileOverhead = 25;
+/// Starting the threads of a pool that is awake, and waiting for them.
+constexpr double forkCycles = 3000;
+} // namespace
+
+/// The cycles for one step of K of a tile, with two FMA and two load ports.
+static double tileStepCycles(int64_t rows, int64_t vectors,
+                             double bytesFromL2) {
+  auto fmas = double(rows * vectors), loads = double(rows + vectors);
+  return std::max(
+             {fmas / 2, loads / 2, fmaLatency, bytesFromL2 / l2BytesPerCycle}) +
+         0.04 * loads;
+}
+
+/// Sums `cost(extent)` over the whole and the ragged tiles of `size`.
+template <typename Cost>
+static double overTiles(int64_t size, int64_t tile, Cost cost) {
+  int64_t whole = size / tile;
+  return double(whole) * cost(tile) + (size % tile ? cost(size % tile) : 0);
+}
+
+static double dotProductCycles(const HostShape &shape) {
+  const GemmProblem &problem = shape.problem;
+  return overTiles(problem.m, shape.tileM, [&](int64_t rows) {
+    return overTiles(problem.n, shape.tileN, [&](int64_t columns) {
+      double step = tileStepCycles(
+          rows, columns, double(4 * shape.lanes * (rows + columns)) / 2);
+      return double(divideCeilSigned(problem.k, shape.lanes)) * step +
+             6.0 * double(rows * columns) + tileOverhead;
+    });
+  });
+}
+
+static double outerProductCycles(const HostShape &shape) {
+  const GemmProblem &problem = shape.problem;
+  const HostParams &params = shape.params;
+  auto kBlocks = double(divideCeilSigned(problem.k, shape.blockK));
+  auto nBlocks = double(divideCeilSigned(problem.n, shape.blockN));
+  double cycles = overTiles(problem.m, shape.tileM, [&](int64_t rows) {
+    return overTiles(problem.n, shape.tileN, [&](int64_t columns) {
+      int64_t vectors = divideCeilSigned(columns, shape.lanes);
+      return double(problem.k) *
+                 tileStepCycles(rows, vectors,
+                                double(4 * shape.lanes * vectors)) +
+             kBlocks * (tileOverhead + 2.0 * double(rows * vectors));
+    });
+  });
+
+  double aBytes = 4.0 * double(problem.m * problem.k),
+         bBytes = 4.0 * double(problem.k * problem.n),
+         cBytes = 4.0 * double(problem.m * problem.n);
+  double blockBytes = 4.0 * double(shape.blockK * shape.blockN);
+  bool reusesB = problem.m > shape.tileM;
+  if (reusesB && blockBytes > 0.55 * l2Bytes)
+    cycles *= 1 + 0.3 * (blockBytes / l2Bytes - 0.55);
+  if (params.packB)
+    cycles += bBytes / (shape.bStrideN == 1 ? 16 : 8);
+  else if (shape.bStrideK > 2 * shape.tileN)
+    // Prefetchers follow only so many rows, and rows compete for cache sets.
+    cycles *= shape.blockK <= 32 ? 1.05 : 1.5;
+  else if (shape.bStrideK % shape.lanes != 0)
+    cycles *= 1.15;
+  if (params.packA)
+    cycles += nBlocks * aBytes / 16;
+  else if (shape.aStrideK != 1)
+    cycles *= 1.1;
+  else if (shape.tileM > 6 && shape.aStrideM % 512 == 0)
+    cycles *= shape.tileM > 8 ? 1.3 : 1.03;
+
+  double hidden = params.prefetch ? 0.3 : 0.6;
+  if (aBytes + bBytes + cBytes > l2Bytes)
+    cycles +=
+        hidden *
+        (nBlocks * aBytes + (cBytes > l2Bytes / 2 ? kBlocks : 1) * cBytes) /
+        farBytesPerCycle;
+  return cycles * (params.prefetch ? 1.005 : 1) * (1 + 0.02 / params.unroll);
+}
+
+double wavetune::estimateSeconds(const HostShape &shape) {
+  // The thread with the largest part ends last. Its strides stay the whole's.
+  HostShape part = shape;
+  GemmProblem &problem = part.problem;
+  problem.batch = shape.splitG.largestPart();
+  problem.m = shape.splitM.largestPart();
+  problem.n = shape.splitN.largestPart();
+  problem.k = shape.splitK.largestPart();
+  part.blockN = std::min(shape.blockN, problem.n);
+  double cycles = shape.params.axis == VectorAxis::K ? dotProductCycles(part)
+                                                     : outerProductCycles(part);
+  double bBytes = 4.0 * double(problem.k * problem.n);
+  if (bBytes > l2Bytes)
+    cycles += 0.5 * bBytes / farBytesPerCycle;
+  cycles *= double(problem.batch);
+  if (shape.threads() > 1)
+    cycles += forkCycles * std::log2(shape.threads());
+  if (shape.splitK.parts > 1)
+    cycles += double(shape.splitK.parts) * double(shape.partialSumBytes()) /
+              farBytesPerCycle;
+  return cycles / clockHertz;
+}
