@@ -11,7 +11,7 @@
 using namespace wavetune;
 
 /// How many of the fastest points are timed again before one wins.
-constexpr size_t finalistCount = 4;
+constexpr size_t fewestFinalists = 4, mostFinalists = 8;
 
 namespace {
 class Loop {
@@ -30,6 +30,7 @@ private:
   void note(const Result &result);
   std::vector<size_t> fastest(size_t count) const;
 
+  std::vector<size_t> finalists() const;
   size_t batchSize() const;
   std::optional<size_t> nextPoint();
   Error search();
@@ -97,6 +98,22 @@ std::vector<size_t> Loop::fastest(size_t count) const {
   return {points.begin(), points.end()};
 }
 
+/// A machine's speed drifts between trials, so near misses race too. The
+/// untuned choice gets more benefit of the doubt: tuning must not lose to it.
+std::vector<size_t> Loop::finalists() const {
+  constexpr double nearMiss = 1.25, untunedNearMiss = 2;
+  std::vector<size_t> points = fastest(mostFinalists);
+  auto isWithin = [&](size_t point, double factor) {
+    return times.at(point) <= factor * times.at(points.front());
+  };
+  while (points.size() > fewestFinalists && !isWithin(points.back(), nearMiss))
+    points.pop_back();
+  if (times.contains(0) && !llvm::is_contained(points, 0) &&
+      isWithin(0, untunedNearMiss))
+    points.push_back(0);
+  return points;
+}
+
 /// How many points are chosen before the first of them is timed. More keep the
 /// compilers busy, and fewer let each choice learn from more trials. The number
 /// of compilers has no say, so that any machine makes the same choices.
@@ -156,7 +173,7 @@ Error Loop::record(const Result &result) {
   ledger.add(result);
   ++(result.sameAs ? tuned.identical : tuned.trials);
   tuned.failures += !result.sameAs && !result.outcome.timing;
-  std::erase_if(replies, [best = fastest(finalistCount)](const auto &entry) {
+  std::erase_if(replies, [best = finalists()](const auto &entry) {
     return !llvm::is_contained(best, entry.first);
   });
   return Error::success();
@@ -207,26 +224,26 @@ Expected<std::vector<Result>> Loop::race(ArrayRef<size_t> points) {
 
   std::vector<Result> results;
   WT_CHECK(buildMissing(points, results));
-  std::vector<Built> finalists;
+  std::vector<Built> entrants;
   for (size_t point : points)
     if (auto node = replies.extract(point))
-      finalists.push_back({point, std::move(node.mapped())});
-  if (finalists.empty())
+      entrants.push_back({point, std::move(node.mapped())});
+  if (entrants.empty())
     return results;
-  WT_TRY(std::vector<Outcome> outcomes, tunable.race(finalists));
-  for (auto [built, outcome] : llvm::zip_equal(finalists, outcomes))
+  WT_TRY(std::vector<Outcome> outcomes, tunable.race(entrants));
+  for (auto [built, outcome] : llvm::zip_equal(entrants, outcomes))
     results.push_back({built.point, std::move(outcome)});
   return results;
 }
 
 /// If every finalist fails, the next fastest points take their place.
 Expected<Tuned> Loop::chooseWinner() {
-  std::vector<size_t> points = fastest(finalistCount);
+  std::vector<size_t> points = finalists();
   std::optional<size_t> holder = tunable.history().winner;
   if (holder && !llvm::is_contained(points, *holder))
     points.push_back(*holder);
 
-  for (; !points.empty(); points = fastest(finalistCount)) {
+  for (; !points.empty(); points = finalists()) {
     WT_TRY(std::vector<Result> results, race(points));
     std::optional<size_t> winner;
     for (const Result &result : results) {

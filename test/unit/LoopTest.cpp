@@ -167,6 +167,14 @@ TEST_F(TuningLoop, TheRaceDecidesAmongTheFastest) {
   EXPECT_EQ(script.compiled, 6U) << "finalists need no second compilation";
 }
 
+TEST_F(TuningLoop, NearMissesAndTheUntunedChoiceRaceToo) {
+  script.times = {18, 10, 10, 10, 10, 12, 13};
+  script.raceTimes = {{0, 9}};
+  ASSERT_EQ(run(), "");
+  EXPECT_THAT(script.raced, UnorderedElementsAre(0, 1, 2, 3, 4, 5));
+  EXPECT_EQ(script.winner, 0U);
+}
+
 TEST_F(TuningLoop, ADeadCompilerCostsOneCandidate) {
   script.times = std::vector<double>(20, 5);
   script.compilerDiesAt = 1;
