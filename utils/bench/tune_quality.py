@@ -3,17 +3,21 @@
 """Sets the quick search and the untuned choice against an exhaustive search.
 
 Each search runs live on the host, on a new database, so none gets hints. The
-three kernels are then timed again by `wavetune bench`, in turns. Quality is the
+three kernels are then timed again in this process, in turns of a millisecond or
+more, on the same buffers. Quality is the
 median over those rounds of the exhaustive winner's time over the other's.
 """
 
 import argparse
+import ctypes
 import json
+import mmap
 import random
 import statistics
 import sys
 import tempfile
 import time
+from array import array
 from pathlib import Path
 
 from common import BUILD, Row, rows_of
@@ -21,6 +25,7 @@ from common import BUILD, Row, rows_of
 QUICK_QUALITY = 0.95
 HEURISTIC_QUALITY = 0.85
 TIME_SHARE = 0.1
+SAMPLE_SECONDS = 1e-3
 
 
 def checked(rows: list[Row]) -> list[Row]:
@@ -31,20 +36,47 @@ def checked(rows: list[Row]) -> list[Row]:
 
 
 def on_host(args: argparse.Namespace, *words: str | Path) -> Row:
-    device = ["--device", "host", "--threads", args.threads]
+    device = ["--target", "host", "--threads", args.threads]
     return checked(rows_of(args.wavetune, *words, *device))[0]
+
+
+def random_buffer(floats: int) -> "ctypes.Array[ctypes.c_char]":
+    """Floats from -1 to 1, aligned to a page."""
+    block = array("f", [random.uniform(-1, 1) for _ in range(1021)]).tobytes()
+    size = 4 * max(floats, 1)
+    memory = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
+    memory[:] = (block * (size // len(block) + 1))[:size]
+    return (ctypes.c_char * size).from_buffer(memory)
 
 
 def retime(
     args: argparse.Namespace, problem: str, databases: dict[str, Path]
 ) -> dict[str, list[float]]:
     """Each round has an order of its own, so that drift hits all alike."""
-    times: dict[str, list[float]] = {name: [] for name in databases}
-    shuffler = random.Random(0)
+    kernels = {}
+    workspace = 0
+    for name, database in databases.items():
+        files = ["--db", str(database), "-o", str(database.with_suffix(""))]
+        row = on_host(args, "compile", "--config", problem, *files)
+        kernels[name] = ctypes.CDLL(row["file"])[row["symbol"]]
+        workspace = max(workspace, row["workspace_bytes"] // 4 + 1)
+    words = problem.split()
+    g, m, n, k = (int(words[words.index(f"-{size}") + 1]) for size in "gmnk")
+    buffers = [random_buffer(x) for x in (g * m * k, g * k * n, g * m * n, workspace)]
+
+    def sample(name: str, runs: int) -> float:
+        kernel = kernels[name]
+        kernel(*buffers)
+        start = time.perf_counter()
+        for _ in range(runs):
+            kernel(*buffers)
+        return time.perf_counter() - start
+
+    runs = 1 + int(SAMPLE_SECONDS / sample("exhaustive", 1))
+    times: dict[str, list[float]] = {name: [] for name in kernels}
     for _ in range(args.rounds):
-        for name in shuffler.sample(list(databases), len(databases)):
-            row = on_host(args, "bench", "--config", problem, "--db", databases[name])
-            times[name].append(row["us"])
+        for name in random.sample(list(kernels), len(kernels)):
+            times[name].append(sample(name, runs))
     return times
 
 
@@ -101,12 +133,13 @@ def main() -> None:
     parser.add_argument("--wavetune", type=Path, default=BUILD / "bin" / "wavetune")
     parser.add_argument("--threads", default="1")
     parser.add_argument("--seed", default="0")
-    parser.add_argument("--rounds", type=int, default=11, help="of timing again")
+    parser.add_argument("--rounds", type=int, default=500, help="of timing again")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
     if args.rounds < 1:
         parser.error("--rounds must be at least 1")
 
+    random.seed(0)
     rows = []
     with tempfile.TemporaryDirectory() as directory:
         empty = Path(directory) / "empty.db"
