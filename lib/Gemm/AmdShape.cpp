@@ -3,6 +3,7 @@
 #include "wavetune/Gemm/AmdShape.h"
 
 #include "wavetune/Gemm/AmdSchedule.h"
+#include "wavetune/Target/Occupancy.h"
 
 #include <numeric>
 
@@ -135,4 +136,13 @@ int AmdShape::workingRegisters() const {
       16 + (problem.k % params.tileK ? (a.loads() + b.loads()) / 2 : 0);
   return stagingRegisters(a, params) + stagingRegisters(b, params) +
          liveFragments(*this) * fragmentRegisters + ldsAddresses + temporaries;
+}
+
+int AmdShape::blocksPerUnit() const {
+  int sums = accumulators(), working = workingRegisters();
+  int registers = sumsHaveOwnFile() ? std::max(sums, working) : sums + working;
+  int waves = eusPerBlock * wavesAllowedByVgprs(*processor, registers);
+  return std::max(
+      1, std::min(waves / (params.wavesM * params.wavesN),
+                  blocksAllowedByLds(*processor, ldsBytes(), threads)));
 }

@@ -2,9 +2,8 @@
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "AmdCost.h"
 #include "Backends.h"
-
-#include "wavetune/Target/Chip.h"
 
 using namespace wavetune;
 
@@ -13,53 +12,42 @@ class SpaceBuilder {
 public:
   SpaceBuilder(const GemmProblem &problem, const Target &target,
                Breadth breadth)
-      : problem(problem), target(target), processor(*target.processor()),
+      : problem(problem), machine(target), processor(*target.processor()),
         all(breadth == Breadth::All) {}
 
   std::vector<Ranked> build() &&;
 
 private:
+  bool isLikelyTile(const AmdParams &params, int largestArea) const;
   void addTiles(AmdParams params);
   void addWaveGrids(AmdParams params);
   void addSteps(AmdParams params);
   void addPipelines(AmdParams params);
   void addSplits(const AmdShape &shape);
   void addDetails(const AmdParams &base);
-  std::optional<AmdShape> add(const AmdParams &params);
+  void add(const AmdShape &shape);
+  std::optional<AmdShape> shapeOf(const AmdParams &params) const {
+    return validShape(problem, params, processor, Verdict());
+  }
 
   const GemmProblem &problem;
-  const Target &target;
+  AmdMachine machine;
   const Processor &processor;
   bool all;
   std::vector<Ranked> candidates;
 };
 } // namespace
 
-/// The XCDs to order blocks for: the target's, or else the most that a chip
-/// with its processor has. A wrong value costs only speed.
-static int plannedXcds(const Target &target) {
-  if (target.numXcd())
-    return *target.numXcd();
-  int most = 1;
-  for (const Chip &chip : allChips())
-    if (chip.processor == target.cpuName())
-      most = std::max(most, chip.numXcd);
-  return most;
-}
-
-std::optional<AmdShape> SpaceBuilder::add(const AmdParams &params) {
-  std::optional<AmdShape> shape =
-      validShape(problem, params, processor, Verdict());
+void SpaceBuilder::add(const AmdShape &shape) {
+  const AmdParams &params = shape.params;
   int64_t family =
       (params.tileM * 1024 + params.tileN) * 64 + params.instruction;
-  if (shape)
-    candidates.push_back({params, estimateSeconds(*shape, target), family});
-  return shape;
+  candidates.push_back({params, estimateSeconds(shape, machine), family});
 }
 
 void SpaceBuilder::addSplits(const AmdShape &shape) {
   // Splitting pays only while there are too few tiles to fill a chip.
-  int64_t enoughBlocks = (all ? 4 : 2) * plannedUnits(target);
+  int64_t enoughBlocks = (all ? 4 : 2) * machine.units;
   AmdParams params = shape.params;
   for (params.splitK = 2; params.splitK <= maxSplitK; params.splitK *= 2)
     if (shape.tiles() * params.splitK <= enoughBlocks &&
@@ -67,7 +55,8 @@ void SpaceBuilder::addSplits(const AmdShape &shape) {
         (all || 4 * shape.tiles() * params.splitK > enoughBlocks ||
          4 * int64_t(params.splitK) > shape.steps ||
          params.splitK == maxSplitK))
-      add(params);
+      if (std::optional<AmdShape> split = shapeOf(params))
+        add(*split);
 }
 
 void SpaceBuilder::addPipelines(AmdParams params) {
@@ -81,11 +70,15 @@ void SpaceBuilder::addPipelines(AmdParams params) {
       params.directToLds = direct;
       for (bool transposeRead : {true, false}) {
         params.transposeRead = transposeRead;
-        std::optional<AmdShape> shape =
-            cdna4 || !(direct || transposeRead) ? add(params) : std::nullopt;
-        if (shape)
-          addSplits(*shape);
-        if (shape && !all)
+        std::optional<AmdShape> shape = cdna4 || !(direct || transposeRead)
+                                            ? shapeOf(params)
+                                            : std::nullopt;
+        if (!shape)
+          continue;
+        shape->params.groupM = squareGroup(*shape, machine);
+        add(*shape);
+        addSplits(*shape);
+        if (!all)
           return;
       }
     }
@@ -96,10 +89,14 @@ void SpaceBuilder::addPipelines(AmdParams params) {
 
 void SpaceBuilder::addSteps(AmdParams params) {
   int bytes = byteSize(problem.aType);
-  int least = AmdShape(problem, params, processor).sliceK();
+  AmdShape shape(problem, params, processor);
+  int least = shape.sliceK();
+  // A few small blocks wait for memory in each step, so they want fewer steps.
+  bool deep = all || (shape.tiles() <= 2 * machine.units &&
+                      params.tileM * params.tileN <= 128 * 128);
   int most =
       std::clamp<int>(int(std::min<uint64_t>(llvm::PowerOf2Ceil(problem.k),
-                                             (all ? 256 : 128) / bytes)),
+                                             (deep ? 256 : 128) / bytes)),
                       least, 512);
   for (params.tileK = most; params.tileK >= std::max(least, all ? 1 : most / 2);
        params.tileK /= 2)
@@ -130,6 +127,17 @@ void SpaceBuilder::addWaveGrids(AmdParams params) {
   }
 }
 
+/// Small tiles serve only to fill the chip, and so are not worth an estimate
+/// where larger ones do.
+bool SpaceBuilder::isLikelyTile(const AmdParams &params,
+                                int largestArea) const {
+  int64_t tiles = problem.batch *
+                  llvm::divideCeilSigned(problem.m, params.tileM) *
+                  llvm::divideCeilSigned(problem.n, params.tileN);
+  return 8 * params.tileM * params.tileN >= largestArea ||
+         tiles <= 4 * machine.units;
+}
+
 void SpaceBuilder::addTiles(AmdParams params) {
   int least = std::max(params.instruction, 1);
   auto most = [&](int64_t size) {
@@ -137,28 +145,28 @@ void SpaceBuilder::addTiles(AmdParams params) {
   };
   int mostM = most(problem.m);
   int mostN = std::max(most(problem.n), processor.waveSize() / mostM);
-  int range = all ? 256 : 8;
+  int range = all ? 256 : 16;
   for (params.tileM = mostM; params.tileM >= std::max(least, mostM / range);
        params.tileM /= 2) {
     for (params.tileN = mostN; params.tileN >= std::max(least, mostN / range);
-         params.tileN /= 2) {
-      // The tiles that run together should form a square, to share the most.
-      int64_t tilesM = llvm::divideCeilSigned(problem.m, params.tileM);
-      params.groupM = int(std::min<int64_t>(tilesM, 4));
-      addWaveGrids(params);
-    }
+         params.tileN /= 2)
+      if (all || isLikelyTile(params, mostM * mostN))
+        addWaveGrids(params);
   }
 }
 
-/// Variants that the cost model cannot tell from `base`.
+/// Variants that the cost model can hardly tell from `base`.
 void SpaceBuilder::addDetails(const AmdParams &base) {
   auto vary = [&](auto member, auto value) {
     AmdParams params = base;
     params.*member = value;
-    if (params != base && add(params))
-      candidates.back().seconds *= 1.03;
+    std::optional<AmdShape> shape = shapeOf(params);
+    if (params == base || !shape)
+      return;
+    add(*shape);
+    candidates.back().seconds *= 1.03;
   };
-  for (int groupM : {1, 2, 8, 16})
+  for (int groupM : {1, 2, 4, 8, 16})
     if (int64_t(groupM) * base.tileM <= problem.m)
       vary(&AmdParams::groupM, groupM);
   for (int wavesPerEu : {2, 3, 4, 8})
@@ -171,7 +179,7 @@ void SpaceBuilder::addDetails(const AmdParams &base) {
 
 std::vector<Ranked> SpaceBuilder::build() && {
   AmdParams params;
-  params.xcds = plannedXcds(target);
+  params.xcds = machine.xcds;
   bool hasMatrix = findMatrixInstruction(processor.architecture, problem.bType,
                                          problem.aType, 16);
   for (int size : {16, 32}) {

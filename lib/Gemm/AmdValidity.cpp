@@ -195,11 +195,10 @@ static bool fitsResources(const AmdShape &shape, Verdict verdict) {
   constexpr int addressable = 256;
   int budget = std::min(vgprBudget(processor, waves), addressable);
   int sums = shape.accumulators(), working = shape.workingRegisters();
-  bool ownFile =
-      shape.instruction && processor.architecture == Architecture::CDNA1;
   // LLVM spills when the sums fill that file to the last register.
   constexpr int headroom = 16;
-  int needed = ownFile ? std::max(sums + headroom, working) : sums + working;
+  int needed = shape.sumsHaveOwnFile() ? std::max(sums + headroom, working)
+                                       : sums + working;
   if (needed > budget)
     return verdict.refuse(
         "a thread may need {0} registers, past the limit of "

@@ -9,6 +9,7 @@ add_wavetune_library(Target
   Occupancy.cpp
   Kfd.cpp
   Processor.cpp
+  Rates.cpp
   Target.cpp
   VisibleDevices.cpp
   WavesPerEu.cpp

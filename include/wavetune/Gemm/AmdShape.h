@@ -106,8 +106,13 @@ struct AmdShape {
   int reduceElements() const;
   static constexpr int reduceThreads = 256;
 
+  bool sumsHaveOwnFile() const {
+    return instruction && processor->architecture == Architecture::CDNA1;
+  }
   /// An upper bound on the vector registers other than accumulators.
   int workingRegisters() const;
+  /// The blocks that registers and LDS let share four SIMDs.
+  int blocksPerUnit() const;
 };
 
 } // namespace wavetune

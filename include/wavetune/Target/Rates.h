@@ -1,0 +1,39 @@
+// The nominal clock, caches and bandwidths of each AMD processor.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_TARGET_RATES_H
+#define WAVETUNE_TARGET_RATES_H
+
+#include "wavetune/Target/Processor.h"
+
+namespace wavetune {
+
+/// Round figures for the largest chip with a processor. They feed the cost
+/// model, and are never shown as a device's peaks. Caches and bandwidths are
+/// those of one XCD, so that they hold for partitions too.
+struct Rates {
+  StringRef processor;
+  double gigahertz;
+  int l2MiB;
+  /// What a CU fetches from L2 at a time.
+  int lineBytes;
+  /// For each group of four SIMDs.
+  int ldsBytesPerCycle;
+  /// In GB/s: into L2 from whatever is behind it, and out of memory.
+  double fabric;
+  double memory;
+
+  int64_t l2Bytes() const { return int64_t(l2MiB) << 20; }
+};
+
+const Rates &ratesOf(const Processor &processor);
+
+/// The CUs of a CU on CDNA, or of a work-group processor on RDNA.
+inline int cusPerUnit(const Processor &processor) {
+  return processor.isCdna() ? 1 : 2;
+}
+
+} // namespace wavetune
+
+#endif // WAVETUNE_TARGET_RATES_H
