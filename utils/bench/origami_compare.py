@@ -59,7 +59,7 @@ class Origami:
         if chip["num_xcd"] != self.hardware.NUM_XCD:
             sys.exit(f"error: Origami's rates are for {self.hardware.NUM_XCD} XCDs")
 
-    def problem(self, flags: dict[str, str]) -> Any:
+    def problem(self, flags: dict[str, str]) -> object:
         api = self.api
         problem = api.problem_t()
         problem.size = api.dim3_t(*(int(flags[name]) for name in ("-n", "-m", "-k")))
@@ -73,7 +73,7 @@ class Origami:
         problem.c_dtype = problem.d_dtype = output
         return problem
 
-    def cycles(self, problem: Any, candidate: Row) -> float | None:
+    def cycles(self, problem: object, candidate: Row) -> float | None:
         config = self.api.config_t()
         m, n, k = tile_of(candidate)
         size = candidate["instruction"]
