@@ -16,6 +16,8 @@ struct CacheBlock {
   Int width;
   /// Whether C already holds something to add to.
   Value addToC;
+  /// The block of B that is packed after this one.
+  HostMatrix nextB;
 };
 
 class TileBuilder {
@@ -42,6 +44,8 @@ private:
   HostMatrix packedPanel(Int column);
   void packB(const CacheBlock &block);
   HostMatrix packA(const HostMatrix &a, int64_t rows, Int depth);
+  void addNextB(const CacheBlock &block, Int row, Int column,
+                SmallVectorImpl<HostMatrix> &upcoming);
   void multiplyRows(const CacheBlock &block, Int row, int64_t rows);
   void multiplyTile(const CacheBlock &tile, int64_t rows, int64_t columns,
                     ArrayRef<HostMatrix> upcoming);
@@ -171,7 +175,7 @@ HostMatrix TileBuilder::packA(const HostMatrix &a, int64_t rows, Int depth) {
   return packed;
 }
 
-/// `upcoming` are rows of A to prefetch along the way.
+/// `upcoming` are lines along K to prefetch along the way.
 void TileBuilder::multiplyTile(const CacheBlock &tile, int64_t rows,
                                int64_t columns, ArrayRef<HostMatrix> upcoming) {
   int64_t count = divideCeilSigned(columns, shape.lanes);
@@ -221,6 +225,27 @@ void TileBuilder::multiplyTile(const CacheBlock &tile, int64_t rows,
   });
 }
 
+/// With few rows, waiting for B while it is packed takes much of the time. So
+/// the tiles of a column share the job of fetching the next block.
+void TileBuilder::addNextB(const CacheBlock &block, Int row, Int column,
+                           SmallVectorImpl<HostMatrix> &upcoming) {
+  if (!params.prefetchBlock)
+    return;
+  int64_t rowTiles = divideCeilSigned(shape.splitM.largestPart(), shape.tileM);
+  // A job is one line of each `unroll`th row.
+  int64_t lines = divideCeilSigned(shape.tileN, HostShape::lineElements);
+  int64_t jobs = lines * params.unroll;
+  constexpr int64_t maxShare = 8;
+  int64_t share = std::min(divideCeilSigned(jobs, rowTiles), maxShare);
+  for (int64_t i = 0; i < share; ++i) {
+    Int job = min(row / shape.tileM * share + i, jobs - 1);
+    upcoming.push_back(
+        block.nextB
+            .at(job / lines, column + job % lines * HostShape::lineElements)
+            .transposed());
+  }
+}
+
 void TileBuilder::multiplyRows(const CacheBlock &block, Int row, int64_t rows) {
   HostMatrix a = block.a.at(row, 0);
   CacheBlock tile = block;
@@ -237,6 +262,7 @@ void TileBuilder::multiplyRows(const CacheBlock &block, Int row, int64_t rows) {
                 min(column / shape.tileN * share + i, shape.tileM - 1) + rows,
                 0));
         }
+        addNextB(block, row, column, upcoming);
         tile.b = params.packB ? packedPanel(column) : block.b.at(0, column);
         tile.c = block.c.at(row, column);
         multiplyTile(tile, rows, columns, upcoming);
@@ -248,8 +274,17 @@ void TileBuilder::buildOuterProducts() {
     forEachBlock(part.k, shape.splitK, shape.blockK, [&](Int k, Int depth) {
       Value addToC =
           emitter.createOrFold<arith::OrIOp>(isBelow(0, k), part.addToC);
-      CacheBlock block = {part.a.at(0, k), part.b.at(k, n), part.c.at(0, n),
-                          depth,           width,           addToC};
+      Value deeper = isBelow(k + depth, part.k);
+      HostMatrix nextB = part.b.at(k + depth, n);
+      nextB.pointer = emitter.select(deeper, nextB.pointer,
+                                     part.b.at(0, n + width).pointer);
+      CacheBlock block = {part.a.at(0, k),
+                          part.b.at(k, n),
+                          part.c.at(0, n),
+                          depth,
+                          width,
+                          addToC,
+                          nextB};
       if (params.packB)
         packB(block);
       forEachTile(part.m, problem.m, shape.tileM, [&](Int row, int64_t rows) {

@@ -55,6 +55,8 @@ std::vector<Ranked> listAmdCandidates(const GemmProblem &problem,
 
 bool isValid(const GemmProblem &problem, const HostParams &params,
              const Target &target, Verdict verdict);
+/// Whether all that one thread reads and writes stays in its L2 cache.
+bool fitsInL2(const HostShape &shape);
 double estimateSeconds(const HostShape &shape);
 std::vector<Ranked> listHostCandidates(const GemmProblem &problem,
                                        const Target &target, Breadth breadth);

@@ -25,7 +25,7 @@ static double tileStepCycles(int64_t rows, int64_t vectors,
   auto fmas = double(rows * vectors), loads = double(rows + vectors);
   return std::max(
              {fmas / 2, loads / 2, fmaLatency, bytesFromL2 / l2BytesPerCycle}) +
-         0.04 * loads;
+         0.12 * loads + 0.1 * bytesFromL2 / l2BytesPerCycle;
 }
 
 /// Sums `cost(extent)` over the whole and the ragged tiles of `size`.
@@ -33,6 +33,14 @@ template <typename Cost>
 static double overTiles(int64_t size, int64_t tile, Cost cost) {
   int64_t whole = size / tile;
   return double(whole) * cost(tile) + (size % tile ? cost(size % tile) : 0);
+}
+
+bool wavetune::fitsInL2(const HostShape &shape) {
+  auto m = double(shape.splitM.largestPart()),
+       n = double(shape.splitN.largestPart()),
+       k = double(shape.splitK.largestPart());
+  return 4 * double(shape.splitG.largestPart()) * (m * k + k * n + m * n) <=
+         l2Bytes;
 }
 
 static double dotProductCycles(const HostShape &shape) {
@@ -65,7 +73,8 @@ static double outerProductCycles(const HostShape &shape) {
   double aBytes = 4.0 * double(problem.m * problem.k),
          bBytes = 4.0 * double(problem.k * problem.n),
          cBytes = 4.0 * double(problem.m * problem.n);
-  double blockBytes = 4.0 * double(shape.blockK * shape.blockN);
+  double blockBytes =
+      (params.prefetchBlock ? 8.0 : 4.0) * double(shape.blockK * shape.blockN);
   bool reusesB = problem.m > shape.tileM;
   if (reusesB && blockBytes > 0.55 * l2Bytes)
     cycles *= 1 + 0.3 * (blockBytes / l2Bytes - 0.55);
@@ -82,14 +91,17 @@ static double outerProductCycles(const HostShape &shape) {
     cycles *= 1.1;
   else if (shape.tileM > 6 && shape.aStrideM % 512 == 0)
     cycles *= shape.tileM > 8 ? 1.3 : 1.03;
+  else if (shape.tileM > 6)
+    cycles *= 1.02;
 
   double hidden = params.prefetch ? 0.3 : 0.6;
-  if (aBytes + bBytes + cBytes > l2Bytes)
+  if (!fitsInL2(shape))
     cycles +=
         hidden *
         (nBlocks * aBytes + (cBytes > l2Bytes / 2 ? kBlocks : 1) * cBytes) /
         farBytesPerCycle;
-  return cycles * (params.prefetch ? 1.005 : 1) * (1 + 0.02 / params.unroll);
+  return cycles * (params.prefetch && fitsInL2(shape) ? 1.03 : 1) *
+         (1 + 0.02 / params.unroll);
 }
 
 double wavetune::estimateSeconds(const HostShape &shape) {
@@ -103,9 +115,14 @@ double wavetune::estimateSeconds(const HostShape &shape) {
   part.blockN = std::min(shape.blockN, problem.n);
   double cycles = shape.params.axis == VectorAxis::K ? dotProductCycles(part)
                                                      : outerProductCycles(part);
-  double bBytes = 4.0 * double(problem.k * problem.n);
-  if (bBytes > l2Bytes)
-    cycles += 0.5 * bBytes / farBytesPerCycle;
+  double exposed = shape.params.prefetchBlock ? 0.25 : 0.5;
+  // Unpacked, each row of a block is a stream, and few are fetched at full
+  // speed.
+  if (shape.params.axis == VectorAxis::N && !shape.params.packB &&
+      shape.bStrideK > 2 * shape.tileN && shape.blockK > 8)
+    exposed = 0.65;
+  if (!fitsInL2(shape))
+    cycles += exposed * 4 * double(problem.k * problem.n) / farBytesPerCycle;
   cycles *= double(problem.batch);
   if (shape.threads() > 1)
     cycles += forkCycles * std::log2(shape.threads());

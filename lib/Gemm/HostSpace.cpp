@@ -67,6 +67,9 @@ bool wavetune::isValid(const GemmProblem &problem, const HostParams &params,
         "axis=k needs A and B dense along K, with pack_a=0 and pack_b=0");
   if (params.axis == VectorAxis::N && shape.bStrideN != 1 && !params.packB)
     return verdict.refuse("axis=n needs pack_b=1 when B is transposed");
+  if (params.prefetchBlock && (!params.packB || shape.bStrideN != 1))
+    return verdict.refuse(
+        "prefetch_block=1 needs pack_b=1 and B dense along N");
   return true;
 }
 
@@ -115,6 +118,7 @@ public:
 
 private:
   void add(const HostParams &params);
+  bool mayPrefetchBlock(const HostParams &params) const;
   void addBlocks(HostParams params, ArrayRef<int> depths,
                  ArrayRef<int> kibibytes);
 
@@ -137,6 +141,13 @@ void Lister::add(const HostParams &params) {
                     params.splitN % 64, params.splitK % 64})
     family = family * 64 + field;
   candidates.push_back({params, estimateSeconds(shape), family});
+}
+
+/// It takes several tiles to fetch a block, and with many, packing costs
+/// little.
+bool Lister::mayPrefetchBlock(const HostParams &params) const {
+  int64_t rowTiles = problem.m / params.splitM / params.rows;
+  return !problem.transB && rowTiles >= 3 && rowTiles <= 64;
 }
 
 /// Adds blocks of B of about each depth and size.
@@ -173,10 +184,13 @@ void Lister::addTiles(const HostParams &split) {
     if (vectors > divideCeilSigned(n, isa.lanes))
       continue;
     params.packA = problem.transA;
-    params.prefetch = true;
-    addBlocks(params, {384, 16}, {512});
+    params.prefetch = !fitsInL2(HostShape(problem, params, isa));
+    addBlocks(params, {384, 8, 16}, {512});
     params.packB = true;
-    addBlocks(params, {384}, {512});
+    params.prefetchBlock = params.prefetch && mayPrefetchBlock(params);
+    // A block that is prefetched shares the cache with the one in use.
+    addBlocks(params, {params.prefetchBlock ? 256 : 384},
+              {params.prefetchBlock ? 256 : 512});
   }
 }
 
@@ -195,6 +209,12 @@ void Lister::addVariants(HostParams params) {
     params.packB = choice & 2;
     params.prefetch = choice & 4;
     params.unroll = choice & 8 ? 2 : 4;
+    params.prefetchBlock = false;
+    if (params.packB && params.prefetch && mayPrefetchBlock(params)) {
+      HostParams ahead = params;
+      ahead.prefetchBlock = true;
+      addBlocks(ahead, {128, 256, 512}, {128, 256});
+    }
     if (params.packB)
       addBlocks(params, {128, 256, 384, 512, 1024}, {128, 256, 512});
     else if (params.packA == problem.transA)

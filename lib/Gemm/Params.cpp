@@ -47,6 +47,7 @@ static void visitFields(HostParams &params, Visitor visit) {
   visit("pack_b", params.packB);
   visit("unroll", params.unroll);
   visit("prefetch", params.prefetch);
+  visit("prefetch_block", params.prefetchBlock);
   visit("split_g", params.splitG);
   visit("split_m", params.splitM);
   visit("split_n", params.splitN);

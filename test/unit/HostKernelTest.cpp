@@ -44,6 +44,7 @@ TEST(HostKernel, RandomProblemsAndParametersAreExact) {
                          !dots && flip(),
                          upTo(4),
                          flip()};
+    params.prefetchBlock = params.packB && !problem.transB && flip();
     // Most sizes split unevenly, and some have fewer tiles than parts.
     if (done % 3 != 0)
       for (int *split :

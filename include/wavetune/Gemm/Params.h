@@ -78,6 +78,8 @@ struct HostParams {
   int unroll = 4;
   /// Whether data that is needed next is prefetched during the products.
   bool prefetch = false;
+  /// Whether the block of B that is packed next is prefetched likewise.
+  bool prefetchBlock = false;
   /// Each dimension is cut into this many parts, and each part of the whole
   /// gets a thread.
   int splitG = 1;
