@@ -9,6 +9,14 @@ using namespace wavetune;
 constexpr size_t maxSiblings = 2;
 constexpr size_t maxShapes = 3;
 
+/// Ties are in the order of lists, whatever order the database gave.
+template <typename Rank>
+static void sortBy(std::vector<Trial> &entries, Rank rank) {
+  llvm::sort(entries, [&](const Trial &a, const Trial &b) {
+    return rank(a) != rank(b) ? rank(a) < rank(b) : listedBefore(a, b);
+  });
+}
+
 /// The entries for `problem` on other chips, the most alike first.
 static Expected<std::vector<Trial>> siblingsOf(const Database &database,
                                                const Target &target,
@@ -31,8 +39,7 @@ static Expected<std::vector<Trial>> siblingsOf(const Database &database,
     return std::pair(relate(target, entry.target),
                      own.end() - std::ranges::mismatch(own, key).in1);
   };
-  llvm::sort(siblings, listedBefore);
-  std::ranges::stable_sort(siblings, {}, rank);
+  sortBy(siblings, rank);
   if (siblings.size() > maxSiblings)
     siblings.erase(siblings.begin() + maxSiblings, siblings.end());
   return siblings;
@@ -43,10 +50,8 @@ static Expected<std::vector<Trial>> nearestShapes(const Database &database,
                                                   const GemmProblem &problem) {
   std::vector<Trial> nearest;
   auto take = [&](std::vector<Trial> entries) {
-    llvm::sort(entries, listedBefore);
-    std::ranges::stable_sort(entries, {}, [&](const Trial &entry) {
-      return relate(target, entry.target);
-    });
+    sortBy(entries,
+           [&](const Trial &entry) { return relate(target, entry.target); });
     for (Trial &entry : entries)
       if (entry.problem != problem && nearest.size() < maxShapes)
         nearest.push_back(std::move(entry));

@@ -40,8 +40,9 @@ static std::vector<const Trial *> rankLatest(ArrayRef<Trial> trials) {
   }
   auto values = llvm::make_second_range(latest);
   std::vector<const Trial *> ranked(values.begin(), values.end());
-  std::ranges::stable_sort(ranked, {}, [](const Trial *trial) {
-    return trial->microseconds.value_or(HUGE_VAL);
+  std::ranges::sort(ranked, {}, [](const Trial *trial) {
+    return std::pair(trial->microseconds.value_or(HUGE_VAL),
+                     StringRef(trial->params));
   });
   return ranked;
 }
