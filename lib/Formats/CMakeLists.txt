@@ -15,6 +15,7 @@ add_wavetune_library(Formats
   RocMlirTsv.cpp
   RocMlirTsvWriter.cpp
   Rocminfo.cpp
+  SpaceCsv.cpp
   SweepArguments.cpp
   SweepSpec.cpp
   TunableOp.cpp

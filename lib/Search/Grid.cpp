@@ -35,8 +35,9 @@ static bool isPowerOfTwo(double value) {
 std::vector<size_t> PointTable::sortedRows() const {
   std::vector<size_t> rows(size());
   std::iota(rows.begin(), rows.end(), 0);
-  llvm::stable_sort(rows, [&](size_t a, size_t b) {
-    return std::ranges::lexicographical_compare(row(a), row(b));
+  llvm::sort(rows, [&](size_t a, size_t b) {
+    auto [left, right] = std::ranges::mismatch(row(a), row(b));
+    return left == row(a).end() ? a < b : *left < *right;
   });
   return rows;
 }
@@ -144,6 +145,14 @@ void Grid::appendNeighbours(size_t point, std::vector<size_t> &out) const {
         out.push_back(found->second);
     }
   }
+}
+
+unsigned Grid::countOddSizes(size_t point) const {
+  return llvm::count_if(features, [&](const Feature &feature) {
+    uint32_t level = levelsOf(point)[feature.parameter];
+    return feature.kind == Kind::PowerOfTwo && feature.byLevel[level] == 0 &&
+           values[feature.parameter][level] > 0;
+  });
 }
 
 unsigned Grid::distance(size_t a, size_t b) const {

@@ -34,6 +34,8 @@ public:
 
   /// Appends the points that differ from `point` in one parameter.
   void appendNeighbours(size_t point, std::vector<size_t> &out) const;
+  /// How many of its values could be a power of two, but are not.
+  unsigned countOddSizes(size_t point) const;
   /// The number of parameters in which two points differ.
   unsigned distance(size_t a, size_t b) const;
 

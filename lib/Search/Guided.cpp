@@ -92,8 +92,9 @@ Guided::Guided(const PointTable &space, const GuidedOptions &options)
     for (auto [sum, score] : llvm::zip_equal(total, prior))
       sum += score;
   favoured = open;
-  llvm::stable_sort(favoured,
-                    [&](size_t a, size_t b) { return total[a] > total[b]; });
+  llvm::sort(favoured, [&](size_t a, size_t b) {
+    return std::pair(total[a], a) > std::pair(total[b], b);
+  });
 }
 
 void Guided::close(size_t point) {
@@ -144,7 +145,7 @@ void Guided::updateModel() {
     modelled.push_back(observed[i]);
     selected.push_back(times[i]);
   }
-  std::vector<double> targets = scoreTimes(selected, settings.warpPower);
+  std::vector<double> targets = scoreTimes(selected, settings.rankShare);
   std::vector<float> features = featuresOf(modelled);
   // The weights move little from trial to trial, and less as trials add up.
   if (times.size() > std::max<size_t>(learntFrom, 3)) {
@@ -203,16 +204,17 @@ void Guided::score(std::vector<size_t> candidates) {
   size_t spent = grid.size() - open.size();
   double progress =
       budget ? std::min(1.0, double(spent) / double(budget)) : 0.5;
-  double daring =
-      std::lerp(settings.firstDaring, settings.lastDaring, progress);
+  double goal = bestScore - settings.margin * (1 - progress);
+  double handicap = priors.empty() ? settings.oddSizeHandicap : 0;
   std::vector<Prediction> predictions = model.predict(featuresOf(candidates));
   for (auto [point, guess] : llvm::zip_equal(candidates, predictions)) {
-    double merit =
-        expectedImprovement(bestScore - guess.mean, daring * guess.deviation);
+    double mean =
+        guess.mean + handicap * grid.countOddSizes(point) * guess.deviation;
+    double merit = expectedImprovement(goal - mean, guess.deviation);
     scored.push_back({std::isnan(merit) ? 0 : merit, point});
   }
-  llvm::stable_sort(scored, [](const Scored &a, const Scored &b) {
-    return a.merit > b.merit;
+  llvm::sort(scored, [](const Scored &a, const Scored &b) {
+    return std::pair(-a.merit, a.point) < std::pair(-b.merit, b.point);
   });
 }
 

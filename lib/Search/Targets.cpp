@@ -14,9 +14,6 @@
 using namespace wavetune;
 using llvm::ArrayRef;
 
-/// Each prior is a feature of the model, and takes time to spread.
-constexpr size_t maxPriors = 5;
-
 double wavetune::timeOrFailed(std::optional<double> time) {
   return time && *time > 0 ? *time : failedTime;
 }
@@ -32,7 +29,21 @@ static std::vector<double> standardize(std::vector<double> values) {
   return values;
 }
 
-std::vector<double> wavetune::scoreTimes(ArrayRef<double> times, double power) {
+/// Ranks do not depend on a poor cost model's scale. Their logit tells the very
+/// best from the good.
+static std::vector<double> scoreRanks(ArrayRef<double> times) {
+  std::vector<double> sorted(times.begin(), times.end()), logits;
+  llvm::sort(sorted);
+  for (double time : times) {
+    auto [low, high] = std::ranges::equal_range(sorted, time);
+    auto before = double((low - sorted.begin()) + (high - sorted.begin()));
+    logits.push_back(std::log(before / (2 * double(times.size()) - before)));
+  }
+  return standardize(std::move(logits));
+}
+
+std::vector<double> wavetune::scoreTimes(ArrayRef<double> times,
+                                         double rankShare) {
   double best = failedTime, worst = 0;
   for (double time : times) {
     best = std::min(best, time);
@@ -42,17 +53,22 @@ std::vector<double> wavetune::scoreTimes(ArrayRef<double> times, double power) {
   std::vector<double> scores(times.size());
   if (best == failedTime)
     return scores;
+  // A failure is as slow as the slowest success, and clearly behind the best.
   for (auto [score, time] : llvm::zip_equal(scores, times))
-    score =
-        -std::pow(best / std::min(time, std::max(worst, 1.5 * best)), power);
-  return standardize(std::move(scores));
+    score = -best / std::min(time, std::max(worst, 1.5 * best));
+  scores = standardize(std::move(scores));
+  std::vector<double> ranks = scoreRanks(times);
+  for (auto [score, rank] : llvm::zip_equal(scores, ranks))
+    score = std::lerp(score, rank, rankShare);
+  return scores;
 }
 
 static std::vector<size_t> fastestFirst(ArrayRef<double> times) {
   std::vector<size_t> order(times.size());
   std::iota(order.begin(), order.end(), 0);
-  llvm::stable_sort(order,
-                    [&](size_t a, size_t b) { return times[a] < times[b]; });
+  llvm::sort(order, [&](size_t a, size_t b) {
+    return std::pair(times[a], a) < std::pair(times[b], b);
+  });
   return order;
 }
 
@@ -66,20 +82,6 @@ std::vector<size_t> wavetune::selectForModel(ArrayRef<double> times) {
     order[kept + i] = order[kept + i * (rest - 1) / (sampled - 1)];
   order.resize(modelCapacity);
   return order;
-}
-
-/// Half rank and half throughput. The rank survives a poor model's scale, and
-/// the throughput tells the very best from the good.
-static std::vector<double> scorePrior(ArrayRef<double> times,
-                                      const GuidedSettings &settings) {
-  std::vector<double> sorted(times.begin(), times.end()), logits;
-  llvm::sort(sorted);
-  for (double time : times) {
-    auto [low, high] = std::ranges::equal_range(sorted, time);
-    auto before = double((low - sorted.begin()) + (high - sorted.begin()));
-    logits.push_back(std::log(before / (2 * double(times.size()) - before)));
-  }
-  return standardize(std::move(logits));
 }
 
 /// Fills the scores that are NaN from a model of the prior's trials.
@@ -102,6 +104,8 @@ static void fillGaps(const Grid &grid, const PointTable &points,
   GaussianProcess model(grid.featureWeights(), 0, settings);
   model.learn(features, targets, 15);
   model.condition(features, targets);
+  // A guess must not outshine the best trial that it was made from.
+  float floor = std::nextafter(float(*llvm::min_element(targets)), INFINITY);
   for (ArrayRef<size_t> rest = gaps; !rest.empty();) {
     ArrayRef<size_t> chunk = rest.take_front(512);
     rest = rest.drop_front(chunk.size());
@@ -110,7 +114,7 @@ static void fillGaps(const Grid &grid, const PointTable &points,
       grid.appendFeatures(point, features);
     std::vector<float> means = model.predictMeans(features);
     for (auto [point, mean] : llvm::zip_equal(chunk, means))
-      scores[point] = mean;
+      scores[point] = mean > floor ? mean : floor + 1e-3F / (1 + floor - mean);
   }
 }
 
@@ -124,8 +128,9 @@ static std::vector<float> spread(const Grid &grid, const PriorTrials &prior,
   if (llvm::all_of(times, [](double time) { return time == failedTime; }))
     return {};
   // A lone trial is some other search's winner.
-  std::vector<double> rowScores =
-      times.size() == 1 ? std::vector<double>{-1} : scorePrior(times, settings);
+  std::vector<double> rowScores = times.size() == 1
+                                      ? std::vector<double>{-1}
+                                      : scoreTimes(times, settings.rankShare);
   std::vector<float> scores(grid.size(), NAN);
   for (auto [row, score] : llvm::zip_equal(rows, rowScores))
     if (std::optional<size_t> point = grid.find(prior.points.row(row)))
@@ -147,7 +152,7 @@ wavetune::scorePriors(const Grid &grid, const GuidedOptions &options) {
     std::vector<double> times(grid.size());
     for (auto [point, time] : llvm::enumerate(times))
       time = timeOrFailed(options.estimates[grid.rowOf(point)]);
-    std::vector<double> scores = scorePrior(times, options.settings);
+    std::vector<double> scores = scoreTimes(times, options.settings.rankShare);
     add({scores.begin(), scores.end()});
   }
   for (const PriorTrials &prior : options.priors)

@@ -12,15 +12,9 @@ namespace wavetune {
 /// The most trials that a model holds, which bounds the time of a choice.
 constexpr size_t modelCapacity = 160;
 
-/// Stands for the time of a failure.
-constexpr double failedTime = std::numeric_limits<double>::infinity();
-
-/// `failedTime` for anything that is no usable time.
-double timeOrFailed(std::optional<double> time);
-
-/// Scores with mean 0 and variance 1, where lower is better. A failure scores
-/// as the slowest success, or worse if the successes are all alike.
-std::vector<double> scoreTimes(llvm::ArrayRef<double> times, double power);
+/// Scores with mean 0 and a variance near 1, where lower is better: a mix of
+/// rank and speed, in both of which very slow trials look alike.
+std::vector<double> scoreTimes(llvm::ArrayRef<double> times, double rankShare);
 
 /// The positions of at most `modelCapacity` times: the fastest, and an even
 /// sample of the rest.

@@ -32,6 +32,7 @@ enum CommandBit : uint32_t {
   MetricsCommand = 1U << 13,
   ParseCommand = 1U << 14,
   DbSetCommand = 1U << 16,
+  ReplayCommand = 1U << 17,
   ReportCommand = 1U << 21,
   CompareCommand = 1U << 23,
 };

@@ -29,6 +29,7 @@ add_executable(wavetune
   Output.cpp
   Parse.cpp
   RunnerFlags.cpp
+  Replay.cpp
   Report.cpp
   Sweep.cpp
   SweepRows.cpp

@@ -10,6 +10,7 @@
 #include "llvm/ADT/ArrayRef.h"
 
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 namespace wavetune {
@@ -29,6 +30,15 @@ struct PointTable {
   /// The rows' positions in the order of their values.
   std::vector<size_t> sortedRows() const;
 };
+
+/// Stands for the time of a failure.
+constexpr double failedTime = std::numeric_limits<double>::infinity();
+
+/// `failedTime` for anything that is no usable time.
+double timeOrFailed(std::optional<double> time);
+
+/// Priors past this many, the estimates included, are not used.
+constexpr size_t maxPriors = 5;
 
 /// Trials from elsewhere: one other shape, or one other chip. Its points have
 /// the parameters of the searched space, but need not be in it.

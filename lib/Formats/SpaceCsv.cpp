@@ -1,0 +1,93 @@
+// Reading a measured tuning space.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "wavetune/Formats/SpaceCsv.h"
+#include "wavetune/Formats/Csv.h"
+#include "wavetune/Formats/Lines.h"
+
+using namespace wavetune;
+
+constexpr StringRef timeColumn = "time_ms";
+
+static Expected<std::optional<double>> readTime(const CsvRow &row) {
+  WT_TRY(StringRef text, row.text(timeColumn));
+  if (text.equals_insensitive("failed"))
+    return std::nullopt;
+  Expected<std::optional<double>> time = row.number(timeColumn);
+  if (!time)
+    return makeError("{0}; a point with no time takes 'failed'",
+                     toString(time.takeError()));
+  if (!(*time > 0))
+    return makeError("'{0}' must be above zero or 'failed', not {1}",
+                     timeColumn, quote(text));
+  return time;
+}
+
+namespace {
+class SpaceReader {
+public:
+  Error add(const CsvRow &row) {
+    if (space.timesMs.empty())
+      WT_CHECK(readHeader(row));
+    if (space.timesMs.size() == maxSpacePoints)
+      return makeError("a space may have at most {0} points", maxSpacePoints);
+    WT_TRY(std::optional<double> time, readTime(row));
+    space.timesMs.push_back(time);
+    for (auto [column, known] : llvm::zip_equal(space.parameters, positions))
+      WT_CHECK(addCell(row, column, known));
+    return Error::success();
+  }
+
+  SpaceCsv space;
+
+private:
+  Error readHeader(const CsvRow &row) {
+    for (const std::string &name : row.header()) {
+      if (StringRef(name).contains('|'))
+        return makeError("rename the column {0}: a name may not hold '|'",
+                         quote(name));
+      if (!name.empty() && !CsvRow({name}).has(timeColumn))
+        space.parameters.push_back({name});
+    }
+    if (space.parameters.empty() ||
+        space.parameters.size() > maxSpaceParameters)
+      return makeError("a space needs 1 to {0} columns of parameters, not {1}",
+                       maxSpaceParameters, space.parameters.size());
+    llvm::sort(space.parameters,
+               [](const SpaceColumn &a, const SpaceColumn &b) {
+                 return StringRef(a.name).compare_insensitive(b.name) < 0;
+               });
+    positions.resize(space.parameters.size());
+    return Error::success();
+  }
+
+  static Error addCell(const CsvRow &row, SpaceColumn &column,
+                       llvm::StringMap<uint32_t> &known) {
+    WT_TRY(StringRef text, row.text(column.name));
+    if (text.empty())
+      return makeError("{0} has no value", quote(column.name));
+    auto [entry, isNew] = known.try_emplace(text, column.texts.size());
+    column.cells.push_back(entry->second);
+    if (isNew) {
+      column.texts.push_back(text.str());
+      column.numbers.push_back(
+          llvm::expectedToOptional(parseNumberCell(text, row.getSeparator()))
+              .value_or(std::nullopt));
+    }
+    return Error::success();
+  }
+
+  std::vector<llvm::StringMap<uint32_t>> positions;
+};
+} // namespace
+
+Expected<SpaceCsv> wavetune::readSpaceCsv(StringRef path) {
+  SpaceReader reader;
+  WT_CHECK(forEachCsvRow(path, {timeColumn},
+                         [&](const CsvRow &row) { return reader.add(row); }));
+  if (llvm::count(reader.space.timesMs, std::nullopt) ==
+      ptrdiff_t(reader.space.timesMs.size()))
+    return makeError("{0}: no point has a time", displayName(path));
+  return std::move(reader.space);
+}
