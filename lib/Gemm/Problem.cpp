@@ -2,7 +2,23 @@
 
 #include "wavetune/Gemm/Problem.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 using namespace wavetune;
+
+static constexpr llvm::StringLiteral activationNames[] = {"none", "relu",
+                                                          "gelu", "gelu_tanh"};
+
+StringRef wavetune::toString(Activation activation) {
+  return activationNames[size_t(activation)];
+}
+
+std::optional<Activation> wavetune::parseActivation(StringRef name) {
+  for (auto [index, known] : llvm::enumerate(activationNames))
+    if (name.equals_insensitive(known))
+      return Activation(index);
+  return std::nullopt;
+}
 
 Error GemmProblem::verifySizes() const {
   for (auto [name, size] : {std::pair("g", batch), std::pair("m", m),
@@ -19,6 +35,28 @@ Error GemmProblem::verifySizes() const {
   return Error::success();
 }
 
+Error GemmProblem::verifyEpilogue() const {
+  if (hasEpilogue() && isInteger(cType))
+    return makeError("a bias or an activation is computed in f32 and needs a "
+                     "floating-point output, not {0}: leave out -bias and "
+                     "-activation",
+                     toString(cType));
+  return Error::success();
+}
+
+GemmProblem GemmProblem::withoutEpilogue() const {
+  GemmProblem plain = *this;
+  plain.bias = false;
+  plain.activation = Activation::None;
+  return plain;
+}
+
+std::string GemmProblem::epilogueName() const {
+  if (activation == Activation::None)
+    return bias ? "bias" : "";
+  return ((bias ? "bias_" : "") + toString(activation)).str();
+}
+
 std::string GemmProblem::inputTypes() const {
   if (aType == bType)
     return toString(aType).str();
@@ -31,13 +69,17 @@ std::string GemmProblem::key() const {
       << "-t " << inputTypes() << " -out_datatype " << toString(cType)
       << " -transA " << (transA ? "true" : "false") << " -transB "
       << (transB ? "true" : "false") << " -g " << batch << " -m " << m << " -n "
-      << n << " -k " << k << (accumulate ? " -accumulate true" : "");
+      << n << " -k " << k << (accumulate ? " -accumulate true" : "")
+      << (bias ? " -bias true" : "");
+  if (activation != Activation::None)
+    text += (" -activation " + toString(activation)).str();
   return text;
 }
 
 std::string GemmProblem::symbol() const {
-  return llvm::formatv("gemm_{0}_{1}_{2}{3}_g{4}_m{5}_n{6}_k{7}{8}",
+  return llvm::formatv("gemm_{0}_{1}_{2}{3}_g{4}_m{5}_n{6}_k{7}{8}{9}",
                        inputTypes(), toString(cType), transA ? "t" : "n",
                        transB ? "t" : "n", batch, m, n, k,
-                       accumulate ? "_acc" : "");
+                       accumulate ? "_acc" : "",
+                       hasEpilogue() ? "_" + epilogueName() : "");
 }

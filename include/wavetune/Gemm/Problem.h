@@ -7,9 +7,20 @@
 
 #include "wavetune/Target/ElementType.h"
 
+#include <optional>
 #include <string>
 
 namespace wavetune {
+
+/// `Gelu` is x (1 + erf(x / sqrt 2)) / 2, and `GeluTanh` its usual
+/// approximation, x (1 + tanh(sqrt(2 / pi) (x + 0.044715 x^3))) / 2. All of
+/// them keep a NaN.
+enum class Activation : uint8_t { None, Relu, Gelu, GeluTanh };
+
+/// `none`, `relu`, `gelu` or `gelu_tanh`.
+StringRef toString(Activation activation);
+/// The inverse, in any letter case.
+std::optional<Activation> parseActivation(StringRef name);
 
 /// C[batch,m,n] = A[batch,m,k] x B[batch,k,n], all dense and row-major. With
 /// `transA`, A is stored as [batch,k,m]; with `transB`, B as [batch,n,k].
@@ -25,6 +36,10 @@ struct GemmProblem {
   bool transB = false;
   /// C += AB, as in `linalg`, and not C = AB.
   bool accumulate = false;
+  /// The epilogue: C = activation([C +] AB + bias[n]), computed in f32 and
+  /// rounded once. The bias is `n` elements of C's type, for all batches.
+  bool bias = false;
+  Activation activation = Activation::None;
 
   /// The largest value of a size, and the most elements in one tensor.
   static constexpr int64_t maxSize = INT32_MAX;
@@ -33,20 +48,30 @@ struct GemmProblem {
   /// Fails on a size that is not positive or is past a limit above. The other
   /// members assume that it has passed.
   Error verifySizes() const;
+  /// Fails on an epilogue with an integer C.
+  Error verifyEpilogue() const;
+
+  bool hasEpilogue() const { return bias || activation != Activation::None; }
+  GemmProblem withoutEpilogue() const;
+  /// Such as `bias_relu`, `bias` or `gelu`; empty if there is none.
+  std::string epilogueName() const;
 
   /// The one spelling that writers and readers of a database use. It is a
-  /// config line as rocMLIR writes it, with `-accumulate true` added if so.
+  /// config line as rocMLIR writes it, with `-accumulate true`, `-bias true`
+  /// and `-activation NAME` added where they apply.
   std::string key() const;
   /// The input types as `-t` spells them: `f16`, or `fp8_bf8` if they differ.
   std::string inputTypes() const;
   /// A C identifier that no other problem has, such as
-  /// `gemm_f16_f32_nt_g1_m64_n32_k16`, with `_acc` added if it accumulates.
+  /// `gemm_f16_f32_nt_g1_m64_n32_k16`, with `_acc` added if it accumulates,
+  /// and then the epilogue's name.
   std::string symbol() const;
 
   double flops() const { return 2.0 * double(batch * m * n) * double(k); }
   int64_t aBytes() const { return batch * m * k * byteSize(aType); }
   int64_t bBytes() const { return batch * k * n * byteSize(bType); }
   int64_t cBytes() const { return batch * m * n * byteSize(cType); }
+  int64_t biasBytes() const { return bias ? n * byteSize(cType) : 0; }
 
   auto operator<=>(const GemmProblem &) const = default;
 };
