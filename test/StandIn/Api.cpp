@@ -1,32 +1,12 @@
-// The entry points that every release of HIP has.
+// The entry points for devices, modules and launches.
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "Gpu.h"
+#include "Call.h"
 #include "Settings.h"
-
-#include <cstring>
 
 using namespace wavetune;
 using namespace wavetune::standin;
-
-namespace {
-struct Event {
-  std::optional<double> microseconds;
-  bool reached = false;
-};
-} // namespace
-
-static Gpu &gpu() { return Gpu::get(); }
-
-#define ENTER()                                                                \
-  if (Status status = gpu().enter(__func__))                                   \
-  return status
-
-static Status waitForKernels() {
-  gpu().stickyFault = gpu().pendingFault;
-  return gpu().enter("wait");
-}
 
 /// The argument buffer in the `extra` list of a launch.
 static StringRef findArguments(void **extra) {
@@ -41,9 +21,17 @@ static StringRef findArguments(void **extra) {
   return buffer ? StringRef(buffer, size) : StringRef();
 }
 
+static std::string packArguments(const KernelInfo &info, void **params) {
+  std::string packed(info.argumentBytes, 0);
+  for (auto [index, argument] : llvm::enumerate(info.arguments))
+    std::copy_n(static_cast<char *>(params[index]), argument.size,
+                &packed[argument.offset]);
+  return packed;
+}
+
 extern "C" {
 
-const char *hipGetErrorString(int) { return gpu().lastReason.c_str(); }
+const char *hipGetErrorString(int) { return Gpu::lastReason.c_str(); }
 
 int hipInit(unsigned flags) {
   ENTER();
@@ -66,6 +54,13 @@ int hipSetDevice(int device) {
   ENTER();
   if (device < 0 || device >= gpu().devices)
     return gpu().refuse(InvalidDevice, "invalid device ordinal");
+  Gpu::device = device;
+  return Success;
+}
+
+int hipGetDevice(int *device) {
+  ENTER();
+  *device = Gpu::device;
   return Success;
 }
 
@@ -88,39 +83,6 @@ int hipDeviceGetUuid(char *uuid, int device) {
   return Success;
 }
 
-int hipMemGetInfo(size_t *available, size_t *total) {
-  ENTER();
-  *total = gpu().totalBytes;
-  *available = *total - gpu().usedBytes;
-  return Success;
-}
-
-int hipMalloc(void **memory, size_t bytes) {
-  ENTER();
-  return gpu().allocate(memory, bytes);
-}
-
-int hipFree(void *memory) {
-  ENTER();
-  return gpu().free(memory);
-}
-
-int hipMemcpy(void *to, const void *from, size_t bytes, int kind) {
-  ENTER();
-  if (Status status = waitForKernels())
-    return status;
-  if (gpu().timing)
-    return gpu().refuse(InvalidValue, "a copy lies inside a timed span");
-  bool within = kind == hip::memcpyDeviceToDevice;
-  if (gpu().isAllocated(to, bytes) !=
-          (within || kind == hip::memcpyHostToDevice) ||
-      gpu().isAllocated(from, bytes) !=
-          (within || kind == hip::memcpyDeviceToHost))
-    return gpu().refuse(InvalidValue, "the copy's range or direction is wrong");
-  std::memcpy(to, from, bytes);
-  return Success;
-}
-
 int hipModuleLoadData(Module **module, const void *image) {
   ENTER();
   return gpu().load(module, image);
@@ -128,67 +90,40 @@ int hipModuleLoadData(Module **module, const void *image) {
 
 int hipModuleUnload(Module *module) {
   ENTER();
+  if (!module)
+    return gpu().refuse(InvalidHandle, "there is no such module");
+  Status status = gpu().wait();
+  --gpu().liveModules;
   delete module;
-  return Success;
+  return status;
 }
 
 int hipModuleGetFunction(Function **function, Module *module,
                          const char *name) {
-  ENTER();
+  ENTER(name);
+  if (!module)
+    return gpu().refuse(InvalidHandle, "there is no such module");
   return gpu().findFunction(function, *module, name);
 }
 
 int hipModuleLaunchKernel(Function *function, unsigned gridX, unsigned gridY,
                           unsigned gridZ, unsigned blockX, unsigned blockY,
-                          unsigned blockZ, unsigned ldsBytes, void *,
+                          unsigned blockZ, unsigned ldsBytes, Stream *stream,
                           void **params, void **extra) {
-  ENTER();
-  if (params)
-    return gpu().refuse(InvalidValue, "arguments must be passed in 'extra'");
-  return gpu().launch(*function, {{gridX, gridY, gridZ},
-                                  {blockX, blockY, blockZ},
-                                  ldsBytes,
-                                  findArguments(extra)});
-}
-
-int hipDeviceSynchronize() {
-  ENTER();
-  return waitForKernels();
-}
-
-int hipEventCreate(Event **event) {
-  ENTER();
-  *event = new Event;
-  return Success;
-}
-
-int hipEventDestroy(Event *event) {
-  ENTER();
-  delete event;
-  return Success;
-}
-
-int hipEventRecord(Event *event, void *) {
-  ENTER();
-  *event = {gpu().clockMicroseconds};
-  gpu().timing = !gpu().timing;
-  return Success;
-}
-
-int hipEventSynchronize(Event *event) {
-  ENTER();
-  event->reached = true;
-  return waitForKernels();
-}
-
-int hipEventElapsedTime(float *milliseconds, Event *start, Event *stop) {
-  ENTER();
-  if (!start->microseconds || !stop->microseconds)
-    return gpu().refuse(InvalidHandle, "an event was not recorded");
-  if (!stop->reached)
-    return gpu().refuse(NotReady, "the event was not waited for");
-  *milliseconds = float((*stop->microseconds - *start->microseconds) / 1e3);
-  return Success;
+  ENTER(llvm::formatv("{0} {1} grid={2}x{3}x{4} block={5}x{6}x{7}",
+                      nameOf(stream), function ? function->name : "null", gridX,
+                      gridY, gridZ, blockX, blockY, blockZ));
+  if (!function)
+    return gpu().refuse(InvalidHandle, "there is no such function");
+  if (params && extra)
+    return gpu().refuse(InvalidValue, "the arguments are given twice");
+  std::string packed = params ? packArguments(function->info, params) : "";
+  return gpu().launch(*function,
+                      {{gridX, gridY, gridZ},
+                       {blockX, blockY, blockZ},
+                       ldsBytes,
+                       params ? StringRef(packed) : findArguments(extra)},
+                      stream);
 }
 
 } // extern "C"

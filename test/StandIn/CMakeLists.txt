@@ -3,7 +3,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/standin)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/standin)
 
 add_library(WavetuneStandInCore OBJECT
-  Api.cpp CodeObject.cpp GemmModel.cpp Gpu.cpp ProbeModel.cpp Script.cpp)
+  Api.cpp ApiMemory.cpp ApiStreams.cpp Call.cpp CodeObject.cpp GemmModel.cpp
+  Gpu.cpp Memory.cpp ProbeModel.cpp Script.cpp)
 target_link_libraries(WavetuneStandInCore PUBLIC WavetuneGemm)
 wavetune_use_precompiled_header(WavetuneStandInCore)
 

@@ -6,6 +6,7 @@
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/xxhash.h"
 
+#include <cmath>
 #include <cstring>
 
 using namespace wavetune;
@@ -25,7 +26,7 @@ std::optional<GemmModel> GemmModel::fromSymbol(StringRef symbol) {
     model.step = Step::Reduce;
   SmallVector<StringRef> parts;
   if (!llvm::Regex("^gemm_([^_]+)_(([^_]+)_)?([^_]+)_([nt])([nt])_g([0-9]+)_"
-                   "m([0-9]+)_n([0-9]+)_k([0-9]+)(_acc)?$")
+                   "m([0-9]+)_n([0-9]+)_k([0-9]+)(_acc)?(_bias)?(_(.+))?$")
            .match(symbol, &parts))
     return std::nullopt;
   GemmProblem &p = model.problem;
@@ -35,6 +36,8 @@ std::optional<GemmModel> GemmModel::fromSymbol(StringRef symbol) {
   p.transA = parts[5] == "t";
   p.transB = parts[6] == "t";
   p.accumulate = !parts[11].empty();
+  p.bias = !parts[12].empty();
+  p.activation = parseActivation(parts[14]).value_or(Activation::None);
   if (parts[7].getAsInteger(10, p.batch) || parts[8].getAsInteger(10, p.m) ||
       parts[9].getAsInteger(10, p.n) || parts[10].getAsInteger(10, p.k) ||
       p.symbol() != symbol)
@@ -42,10 +45,10 @@ std::optional<GemmModel> GemmModel::fromSymbol(StringRef symbol) {
   return model;
 }
 
-std::array<int64_t, 4> GemmModel::extents() const {
+std::array<int64_t, 5> GemmModel::extents() const {
   int64_t sums = problem.batch * problem.m * problem.n * int64_t(sizeof(float));
   return {problem.aBytes(), problem.bBytes(), problem.cBytes(),
-          step == Step::Whole ? 0 : sums};
+          step == Step::Whole ? 0 : sums, problem.biasBytes()};
 }
 
 static std::vector<float> decodeAll(const char *bytes, int64_t count,
@@ -106,6 +109,17 @@ static ArrayRef<float> product(const GemmProblem &p, const char *a,
   return last;
 }
 
+/// It shares no code with the checker, whose verdicts it is there to test.
+static double activate(Activation activation, double x) {
+  using namespace llvm::numbers;
+  if (activation == Activation::Gelu)
+    return x * std::erfc(-x * inv_sqrt2) / 2;
+  if (activation == Activation::GeluTanh)
+    return x /
+           (1 + std::exp(-2 * sqrt2 * inv_sqrtpi * x * (1 + 0.044715 * x * x)));
+  return activation == Activation::Relu && x < 0 ? 0 : x;
+}
+
 static uint32_t encodeOutput(double value, ElementType type, Fp8Kind fp8) {
   if (isFloat8(type)) {
     double most =
@@ -116,29 +130,32 @@ static uint32_t encodeOutput(double value, ElementType type, Fp8Kind fp8) {
 }
 
 static void store(const GemmProblem &p, ArrayRef<float> sums, char *c,
-                  Fp8Kind fp8) {
-  std::vector<float> addend;
+                  const char *biasBytes, Fp8Kind fp8) {
+  std::vector<float> addend, bias;
+  if (p.bias)
+    bias = decodeAll(biasBytes, p.n, p.cType, fp8);
   if (p.accumulate)
     addend = decodeAll(c, int64_t(sums.size()), p.cType, fp8);
   llvm::DenseMap<uint64_t, uint32_t> known;
   int size = byteSize(p.cType);
   for (size_t i = 0; i < sums.size(); ++i) {
-    float value = sums[i] + (p.accumulate ? addend[i] : 0);
+    float value =
+        sums[i] + (p.accumulate ? addend[i] : 0) + (p.bias ? bias[i % p.n] : 0);
     auto [entry, isNew] = known.try_emplace(llvm::bit_cast<uint32_t>(value));
     if (isNew)
-      entry->second = encodeOutput(value, p.cType, fp8);
+      entry->second = encodeOutput(activate(p.activation, value), p.cType, fp8);
     std::memcpy(c + i * size, &entry->second, size);
   }
 }
 
-void GemmModel::run(const std::array<char *, 4> &pointers, Fp8Kind fp8) const {
-  auto [a, b, c, workspace] = pointers;
+void GemmModel::run(const Pointers &pointers, Fp8Kind fp8) const {
+  auto [a, b, c, workspace, bias] = pointers;
   auto *sums = reinterpret_cast<float *>(workspace);
   if (step == Step::Partial)
     llvm::copy(product(problem, a, b, fp8), sums);
   else if (step == Step::Reduce)
     store(problem, {sums, size_t(problem.batch * problem.m * problem.n)}, c,
-          fp8);
+          bias, fp8);
   else
-    store(problem, product(problem, a, b, fp8), c, fp8);
+    store(problem, product(problem, a, b, fp8), c, bias, fp8);
 }

@@ -13,12 +13,24 @@ using namespace wavetune::standin;
 Gpu::Gpu()
     : devices(number("DEVICES", 1)),
       totalBytes(size_t(number("MEMORY_MB", 4096)) << 20),
-      arch(setting("ARCH", "gfx942:sramecc+:xnack-")),
-      target(llvm::ExitOnError("stand-in: ")(Target::parse(arch))) {}
+      memory(!setting("PRIVATE_MEMORY").empty()) {
+  std::string list = setting("ARCH", "gfx942:sramecc+:xnack-");
+  for (StringRef arch : llvm::split(list, ','))
+    archs.push_back(arch.str());
+}
 
 Gpu &Gpu::get() {
-  static Gpu gpu;
-  return gpu;
+  // It outlives the destructors of its callers.
+  static Gpu *gpu = new Gpu;
+  return *gpu;
+}
+
+const std::string &Gpu::archOf(int ordinal) const {
+  return archs[std::min(size_t(ordinal), archs.size() - 1)];
+}
+
+Target Gpu::target() const {
+  return llvm::ExitOnError("stand-in: ")(Target::parse(archOf(device)));
 }
 
 Status Gpu::refuse(Status status, const llvm::Twine &reason) {
@@ -38,8 +50,8 @@ Status Gpu::enter(StringRef name) {
 }
 
 Status Gpu::fillProperties(void *properties, const hip::PropertyLayout &layout,
-                           int device) {
-  if (device < 0 || device >= devices)
+                           int ordinal) {
+  if (ordinal < 0 || ordinal >= devices)
     return refuse(InvalidDevice, "invalid device ordinal");
   auto *bytes = static_cast<char *>(properties);
   auto put = [&](size_t offset, auto value) {
@@ -47,43 +59,48 @@ Status Gpu::fillProperties(void *properties, const hip::PropertyLayout &layout,
   };
   std::memset(bytes, 0, layout.size);
   llvm::copy(StringRef("HIP stand-in (scripted times)"), bytes + layout.name);
-  llvm::copy(arch, bytes + layout.gcnArchName);
+  llvm::copy(archOf(ordinal), bytes + layout.gcnArchName);
   put(layout.totalGlobalMem, totalBytes);
   put(layout.multiProcessorCount, number("MULTIPROCESSORS", 304));
   put(layout.pciDomainId, 1);
-  put(layout.pciBusId, pciPlace(device).first);
+  put(layout.pciBusId, pciPlace(ordinal).first);
   put(layout.pciDeviceId, 2);
   return Success;
 }
 
-Status Gpu::allocate(void **memory, size_t bytes) {
-  if (bytes > totalBytes - usedBytes)
-    return refuse(OutOfMemory, "out of memory");
-  *memory = std::aligned_alloc(256, llvm::alignTo(bytes + 1, 256));
-  if (!*memory)
-    return refuse(OutOfMemory, "out of memory");
-  allocations[static_cast<char *>(*memory)] = bytes;
-  usedBytes += bytes;
-  return Success;
+Status Gpu::allocate(void **pointer, size_t bytes, Memory::Kind kind) {
+  bool fits = bytes <= totalBytes - memory.usedBytes(device);
+  *pointer = fits && bytes ? memory.allocate(bytes, kind, device) : nullptr;
+  return *pointer || !bytes ? Success : refuse(OutOfMemory, "out of memory");
 }
 
-Status Gpu::free(void *memory) {
-  auto found = allocations.find(static_cast<char *>(memory));
-  if (found == allocations.end())
-    return refuse(InvalidValue, "the pointer was not allocated");
-  usedBytes -= found->second;
-  allocations.erase(found);
-  std::free(memory);
-  return Success;
+Status Gpu::checkStream(const Stream *stream) {
+  return !stream || streams.contains(stream)
+             ? Success
+             : refuse(InvalidHandle, "there is no such stream");
 }
 
-bool Gpu::isAllocated(const void *start, size_t bytes) const {
-  const auto *first = static_cast<const char *>(start);
-  auto after = allocations.upper_bound(first);
-  if (after == allocations.begin())
-    return false;
-  auto [base, size] = *std::prev(after);
-  return size_t(first - base) + bytes <= size;
+void Gpu::enqueue(const Stream *stream, std::function<void()> work) {
+  queue.emplace_back(stream ? stream->device : device, std::move(work));
+  if (!stream)
+    runQueued();
+}
+
+void Gpu::runQueued() {
+  int callers = device;
+  memory.expose(true);
+  for (auto &[owner, work] : std::exchange(queue, {})) {
+    device = owner;
+    work();
+  }
+  memory.expose(false);
+  device = callers;
+}
+
+Status Gpu::wait() {
+  runQueued();
+  stickyFault = pendingFault;
+  return enter("wait");
 }
 
 /// The fault for the module that is being loaded.
@@ -99,10 +116,11 @@ static std::string nextFault() {
 }
 
 Status Gpu::load(Module **module, const void *image) {
-  Expected<CodeObject> object = loadCodeObject(image, target);
+  Expected<CodeObject> object = loadCodeObject(image, target());
   if (!object)
     return refuse(NoBinaryForGpu, llvm::toString(object.takeError()));
-  *module = new Module{std::move(*object), nextFault(), {}};
+  *module = new Module{std::move(*object), nextFault(), {}, device};
+  ++liveModules;
   return Success;
 }
 
@@ -113,7 +131,9 @@ Status Gpu::findFunction(Function **function, Module &module, StringRef name) {
   std::optional<GemmModel> model = GemmModel::fromSymbol(name);
   *function = &(
       module.functions[name.str()] = {kernel->second, model, 0, module.fault});
-  if (const Processor *processor = target.processor())
+  (*function)->name = name;
+  (*function)->device = module.device;
+  if (const Processor *processor = target().processor())
     (*function)->probe = findProbeShape(*processor, name);
   if (!model)
     return Success;
@@ -137,21 +157,19 @@ void Gpu::injectFault(StringRef fault, bool isLate, char *end) {
     *end = 0;
 }
 
-using GemmPointers = std::array<char *, 4>;
-
 void Gpu::runGemm(const Function &function, const GemmModel &model,
                   StringRef arguments) {
-  GemmPointers pointers = {};
+  GemmModel::Pointers pointers = {};
   std::memcpy(static_cast<void *>(pointers.data()), arguments.begin(),
-              sizeof(pointers));
+              arguments.size());
   for (auto [pointer, bytes] : llvm::zip_equal(pointers, model.extents()))
-    if (!isAllocated(pointer, bytes) ||
+    if ((bytes && !isAllocated(pointer, bytes)) ||
         !llvm::isAddrAligned(llvm::Align(16), pointer))
       pendingFault = IllegalAddress;
   if (pendingFault)
     return;
   if (!timing && function.fault != "idle")
-    model.run(pointers, target.fp8());
+    model.run(pointers, target().fp8());
   char *end = pointers[2] + model.problem.cBytes();
   if (function.fault == "wrong")
     end[-1] ^= 0x10;
@@ -159,7 +177,14 @@ void Gpu::runGemm(const Function &function, const GemmModel &model,
   clockMicroseconds += function.microseconds;
 }
 
-Status Gpu::launch(Function &function, const Dispatch &dispatch) {
+Status Gpu::launch(Function &function, const Dispatch &dispatch,
+                   const Stream *stream) {
+  if (Status status = checkStream(stream))
+    return status;
+  if (function.device != device || (stream && stream->device != device))
+    return refuse(
+        InvalidHandle,
+        "the kernel or the stream is of another device than the current one");
   const KernelInfo &info = function.info;
   const auto &[grid, block, dynamicLdsBytes, arguments] = dispatch;
   for (auto [blocks, threads] : llvm::zip_equal(grid, block))
@@ -168,18 +193,26 @@ Status Gpu::launch(Function &function, const Dispatch &dispatch) {
   if (block[0] * block[1] * block[2] > info.maxBlockSize ||
       block != info.requiredBlock.value_or(block))
     return refuse(InvalidValue, "the kernel was not built for this block size");
-  if (const Processor *processor = target.processor();
+  if (const Processor *processor = target().processor();
       processor &&
       info.ldsBytes + dynamicLdsBytes > uint64_t(processor->ldsBytes))
     return refuse(InvalidValue, "the block needs more LDS than there is");
   if (arguments.size() != info.argumentBytes ||
-      (function.model && arguments.size() != sizeof(GemmPointers)))
+      (function.model && arguments.size() != function.model->argumentBytes()))
     return refuse(InvalidValue, "the arguments have the wrong size");
+  enqueue(stream, [this, &function, later = dispatch,
+                   kept = arguments.str()]() mutable {
+    later.arguments = kept;
+    run(function, later);
+  });
+  return Success;
+}
+
+void Gpu::run(Function &function, const Dispatch &dispatch) {
   if (function.model)
-    runGemm(function, *function.model, arguments);
+    runGemm(function, *function.model, dispatch.arguments);
   else if (function.probe)
     runProbe(function, *function.probe, dispatch);
   else
     runScript(function, dispatch);
-  return Success;
 }

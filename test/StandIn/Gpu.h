@@ -8,8 +8,12 @@
 
 #include "CodeObject.h"
 #include "GemmModel.h"
+#include "Memory.h"
 #include "wavetune/Runtime/HipAbi.h"
 #include "wavetune/Target/AmdProbeShape.h"
+
+#include <mutex>
+#include <set>
 
 namespace wavetune::standin {
 
@@ -39,6 +43,8 @@ struct Function {
   std::optional<AmdProbeShape> probe;
   /// What `probe` does, once its grid is known.
   std::optional<Probe> plan;
+  std::string name;
+  int device = 0;
 };
 
 struct Dispatch {
@@ -51,6 +57,11 @@ struct Module {
   CodeObject object;
   std::string fault;
   std::map<std::string, Function> functions;
+  int device = 0;
+};
+
+struct Stream {
+  int id = 0, device = 0;
 };
 
 class Gpu {
@@ -63,28 +74,47 @@ public:
   Status refuse(Status status, const llvm::Twine &reason);
 
   Status fillProperties(void *properties, const hip::PropertyLayout &layout,
-                        int device);
-  Status allocate(void **memory, size_t bytes);
-  Status free(void *memory);
-  bool isAllocated(const void *start, size_t bytes) const;
+                        int ordinal);
+  Status allocate(void **pointer, size_t bytes, Memory::Kind kind);
+  /// Whether a kernel on the current device may touch the range.
+  bool isAllocated(const void *start, size_t bytes) const {
+    return memory.reaches(device, start, bytes);
+  }
+
+  /// Fails unless `stream` is null, or else is alive.
+  Status checkStream(const Stream *stream);
+  /// Does `work` at once on the null stream, and at the next wait on another.
+  void enqueue(const Stream *stream, std::function<void()> work);
+  /// Does all the work that is queued, and shows a kernel's fault.
+  Status wait();
 
   Status load(Module **module, const void *image);
   Status findFunction(Function **function, Module &module, StringRef name);
-  Status launch(Function &function, const Dispatch &dispatch);
+  Status launch(Function &function, const Dispatch &dispatch,
+                const Stream *stream);
 
   const int devices;
   const size_t totalBytes;
-  size_t usedBytes = 0;
+  /// Each entry point holds it throughout.
+  std::mutex mutex;
+  Memory memory;
+  std::set<const Stream *> streams;
+  int streamsMade = 0, liveEvents = 0, liveModules = 0;
   /// Scripted time, which only launches advance.
   double clockMicroseconds = 0;
   /// Between the two events of a pair, GEMMs are checked but not computed.
   bool timing = false;
   /// A kernel's fault shows only at the next wait, and then for good.
   Status pendingFault = Success, stickyFault = Success;
-  std::string lastReason;
+  static inline thread_local std::string lastReason;
+  static inline thread_local int device = 0;
 
 private:
   Gpu();
+  const std::string &archOf(int ordinal) const;
+  Target target() const;
+  void runQueued();
+  void run(Function &function, const Dispatch &dispatch);
   void runGemm(const Function &function, const GemmModel &model,
                StringRef arguments);
   void runProbe(Function &function, const AmdProbeShape &shape,
@@ -94,9 +124,9 @@ private:
   /// The faults that do not depend on the output, which ends at `end`.
   void injectFault(StringRef fault, bool isLate, char *end);
 
-  std::string arch;
-  Target target;
-  std::map<const char *, size_t> allocations;
+  std::vector<std::string> archs;
+  /// The work of all streams, each piece with its device.
+  std::vector<std::pair<int, std::function<void()>>> queue;
 };
 
 } // namespace wavetune::standin

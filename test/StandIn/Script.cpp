@@ -105,8 +105,9 @@ static bool isRestored(ArrayRef<char> buffer) {
 
 /// The runner puts a buffer in the middle of its allocation, between guards.
 llvm::MutableArrayRef<char> Gpu::bufferAt(char *pointer) const {
-  auto [base, size] = *std::prev(allocations.upper_bound(pointer));
-  return {pointer, size - std::min(size, 2 * size_t(pointer - base))};
+  const Memory::Block &block = *memory.find(pointer, 1);
+  return {pointer, block.bytes - std::min(block.bytes,
+                                          2 * size_t(pointer - block.start))};
 }
 
 void Gpu::runScript(Function &function, const Dispatch &dispatch) {

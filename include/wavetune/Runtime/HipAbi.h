@@ -36,6 +36,10 @@ constexpr int success = 0;
 constexpr int memcpyHostToDevice = 1;
 constexpr int memcpyDeviceToHost = 2;
 constexpr int memcpyDeviceToDevice = 3;
+/// The direction follows from the pointers.
+constexpr int memcpyDefault = 4;
+constexpr unsigned memAttachGlobal = 1;
+constexpr unsigned eventDisableTiming = 2;
 
 /// The markers in the `extra` list of `hipModuleLaunchKernel`.
 constexpr size_t launchBufferPointer = 1;
