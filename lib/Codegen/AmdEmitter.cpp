@@ -21,13 +21,14 @@ gpu::GPUModuleOp AmdEmitter::beginModule(StringRef kernel,
   return module;
 }
 
-ValueRange AmdEmitter::beginKernel(const Launch &launch, int wavesPerEu) {
-  SmallVector<Type> pointers(
-      4, LLVM::LLVMPointerType::get(
-             emitter.getContext(),
-             ROCDL::ROCDLDialect::kGlobalMemoryAddressSpace));
+ValueRange AmdEmitter::beginKernel(const Launch &launch, int pointers,
+                                   int wavesPerEu) {
+  SmallVector<Type> types(pointers,
+                          LLVM::LLVMPointerType::get(
+                              emitter.getContext(),
+                              ROCDL::ROCDLDialect::kGlobalMemoryAddressSpace));
   auto kernel = emitter.emit<gpu::GPUFuncOp>(
-      launch.symbol, emitter.getFunctionType(pointers, {}));
+      launch.symbol, emitter.getFunctionType(types, {}));
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
                   emitter.getUnitAttr());
   kernel.setKnownBlockSize(

@@ -21,8 +21,9 @@ public:
 
   /// Starts a `gpu.module` for `kernel` and its companions.
   mlir::gpu::GPUModuleOp beginModule(StringRef kernel, const Target &target);
-  /// Starts a kernel that takes four pointers, and returns them.
-  mlir::ValueRange beginKernel(const Launch &launch, int wavesPerEu);
+  /// Starts a kernel that takes `pointers` pointers, and returns them.
+  mlir::ValueRange beginKernel(const Launch &launch, int pointers,
+                               int wavesPerEu);
   Int threadId();
   Int blockId(int axis);
   /// Moves a value that all lanes agree on to a scalar register.

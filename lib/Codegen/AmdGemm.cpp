@@ -249,11 +249,7 @@ void AmdGemmBuilder::build(ValueRange arguments, Value lds) {
   fillPipeline(firstStep, steps);
   runSteps(steps);
 
-  Int output = amd.addressOf(arguments[params.splitK > 1 ? 3 : 2]);
-  output =
-      output + split.toI64() * (shape.problem.batch * shape.problem.m *
-                                shape.problem.n * byteSize(shape.storedType()));
-  storeTile(amd, shape, layouts, tile, output, sums);
+  storeTile(amd, shape, layouts, tile, split, arguments, sums);
 }
 
 Operation *wavetune::buildAmdGemm(Emitter &emitter, const AmdShape &shape,
@@ -265,16 +261,16 @@ Operation *wavetune::buildAmdGemm(Emitter &emitter, const AmdShape &shape,
       /*isConstant=*/false, LLVM::Linkage::Internal, "lds", Attribute(),
       chunkBytes, ROCDL::ROCDLDialect::kSharedMemoryAddressSpace);
 
+  int pointers = pointerCountOf(shape.problem);
   ValueRange arguments =
-      amd.beginKernel(plan.launches.front(), shape.params.wavesPerEu);
+      amd.beginKernel(plan.launches.front(), pointers, shape.params.wavesPerEu);
   AmdGemmBuilder(amd, shape)
       .build(arguments, emitter.emit<LLVM::AddressOfOp>(lds));
 
   if (shape.params.splitK > 1) {
     emitter.setInsertionPointToEnd(module.getBody());
-    arguments = amd.beginKernel(plan.launches.back(), 0);
-    reduceSplits(amd, shape, amd.addressOf(arguments[2]),
-                 amd.addressOf(arguments[3]));
+    reduceSplits(amd, shape,
+                 amd.beginKernel(plan.launches.back(), pointers, 0));
   }
   return module;
 }

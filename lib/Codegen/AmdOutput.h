@@ -11,14 +11,17 @@
 
 namespace wavetune {
 
-/// Stores a tile to `output`, which is C or one split's part of the workspace.
-/// `sums` has a value for each fragment of A times each fragment of B.
+/// Stores a tile to C, with the epilogue, or to `split`'s part of the
+/// workspace. `sums` has a value for each fragment of A times each fragment of
+/// B.
 void storeTile(AmdEmitter &amd, const AmdShape &shape,
                const std::array<OperandLayout, 2> &layouts,
-               const TileIndex<Int> &tile, Int output, ArrayRef<Value> sums);
+               const TileIndex<Int> &tile, Int split,
+               mlir::ValueRange arguments, ArrayRef<Value> sums);
 
 /// The body of the kernel that adds up the splits, always in the same order.
-void reduceSplits(AmdEmitter &amd, const AmdShape &shape, Int c, Int workspace);
+void reduceSplits(AmdEmitter &amd, const AmdShape &shape,
+                  mlir::ValueRange arguments);
 
 } // namespace wavetune
 

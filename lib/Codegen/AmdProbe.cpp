@@ -16,7 +16,7 @@ public:
                   const Probe &probe)
       : amd(amd), emitter(amd.emitter), shape(shape),
         iterations(probe.iterations) {
-    ValueRange arguments = amd.beginKernel(probe.launch, 0);
+    ValueRange arguments = amd.beginKernel(probe.launch, /*pointers=*/4, 0);
     input = amd.addressOf(arguments[0]);
     output = amd.addressOf(arguments[1]);
     thread = amd.threadId();

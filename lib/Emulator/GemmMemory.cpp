@@ -1,37 +1,42 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "GemmMemory.h"
+#include "wavetune/Gemm/Plan.h"
 
 using namespace wavetune;
 
-static const StringRef tensorNames[] = {"A", "B", "C", "the workspace"};
-/// Each tensor starts 4 GB into a quarter of the 48-bit address space.
-static constexpr int regionBits = 46;
+static const StringRef tensorNames[] = {"A", "B", "C", "the workspace",
+                                        "the bias"};
+/// A, B and C each have a quarter of the 48-bit address space, and the others
+/// share the last. A tensor starts just below a multiple of 4 GB, so that a
+/// lost carry shows.
+static constexpr uint64_t eighth = uint64_t(1) << 45,
+                          margin = (uint64_t(1) << 32) - 16;
+static constexpr uint64_t starts[] = {margin, 2 * eighth + margin,
+                                      4 * eighth + margin, 6 * eighth + margin,
+                                      7 * eighth + margin};
 static constexpr int largestValue = 3;
 
 GemmMemory::GemmMemory(const GemmProblem &problem, int64_t workspaceBytes,
-                       Fp8Kind fp8, Faults &faults)
+                       Fp8Kind fp8, int sign, Faults &faults)
     : accumulates(problem.accumulate),
       types{problem.aType, problem.bType, problem.cType,
-            accumulatorType(problem.aType)},
+            accumulatorType(problem.aType), problem.cType},
       sizes{problem.aBytes(), problem.bBytes(), problem.cBytes(),
-            workspaceBytes},
+            workspaceBytes, problem.biasBytes()},
       fp8(fp8), faults(faults) {
-  for (Tensor tensor : {A, B, C})
+  for (Tensor tensor : {A, B, C, Bias})
     for (int value = -largestValue; value <= largestValue; ++value)
-      encoded[tensor][value + largestValue] = encode(value, types[tensor], fp8);
+      encoded[tensor][value + largestValue] =
+          encode(tensor == B ? value : sign * value, types[tensor], fp8);
 }
 
-std::array<uint64_t, 4> GemmMemory::pointers() {
-  std::array<uint64_t, 4> addresses;
-  // Just below a multiple of 4 GB, so that a lost carry shows.
-  for (auto [tensor, address] : llvm::enumerate(addresses))
-    address = (tensor << regionBits) + (uint64_t(1) << 32) - 16;
-  return addresses;
+ArrayRef<uint64_t> GemmMemory::pointers(const GemmProblem &problem) {
+  return ArrayRef(starts).take_front(pointerCountOf(problem));
 }
 
 int GemmMemory::initialValue(Tensor tensor, int64_t index) {
-  uint64_t mixed = (uint64_t(index) * 4 + tensor + 1) * 0x9e3779b97f4a7c15;
+  uint64_t mixed = (uint64_t(index) * 5 + tensor + 1) * 0x9e3779b97f4a7c15;
   mixed = (mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9;
   int value = int((mixed >> 32) * 2 * largestValue >> 32) - largestValue;
   return value + (value >= 0);
@@ -39,8 +44,7 @@ int GemmMemory::initialValue(Tensor tensor, int64_t index) {
 
 std::optional<GemmMemory::Place>
 GemmMemory::locate(uint64_t address, size_t bytes, StringRef verb) {
-  static const std::array<uint64_t, 4> starts = pointers();
-  auto tensor = Tensor(std::min<uint64_t>(address >> regionBits, Workspace));
+  auto tensor = address >= 7 * eighth ? Bias : Tensor(address / eighth / 2);
   auto offset = int64_t(address - starts[tensor]);
   int width = byteSize(types[tensor]);
   if (offset < 0 || offset > sizes[tensor] - int64_t(bytes))
@@ -57,7 +61,7 @@ GemmMemory::locate(uint64_t address, size_t bytes, StringRef verb) {
 }
 
 uint32_t GemmMemory::bitsAt(Tensor tensor, int64_t index) {
-  if (tensor >= C) {
+  if (isOutput(tensor)) {
     if (auto stored = written(tensor).find(index);
         stored != written(tensor).end())
       return stored->second;
@@ -86,7 +90,7 @@ void GemmMemory::write(uint64_t address, ArrayRef<uint8_t> bytes) {
   std::optional<Place> place = locate(address, bytes.size(), "writes");
   if (!place)
     return;
-  if (place->tensor < C)
+  if (!isOutput(place->tensor))
     return faults.add(Fault::OutOfBounds, "the kernel writes to {0}",
                       tensorNames[place->tensor]);
   for (size_t at = 0; at < bytes.size(); at += place->width, ++place->index) {

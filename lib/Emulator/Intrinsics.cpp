@@ -246,6 +246,7 @@ Expected<Step> wavetune::decodeCall(const Decoding &d) {
     return elementwise<2>(
         d, [](uint64_t a, uint64_t b) { return std::min(a, b); });
   case Intrinsic::fma:
+  case Intrinsic::fmuladd:
     return floatwise<3>(
         d, [](float a, float b, float c) { return std::fma(a, b, c); });
   case Intrinsic::amdgcn_fdot2_f32_bf16:

@@ -52,6 +52,10 @@ static Expected<Step> decodeArithmetic(const Decoding &d) {
     });
   case Instruction::FAdd:
     return floatwise<2>(d, std::plus());
+  case Instruction::FSub:
+    return floatwise<2>(d, std::minus());
+  case Instruction::FNeg:
+    return floatwise<1>(d, std::negate());
   case Instruction::FMul:
     return floatwise<2>(d, std::multiplies());
   case Instruction::FPExt:

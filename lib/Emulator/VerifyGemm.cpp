@@ -2,12 +2,15 @@
 
 #include "wavetune/Emulator/VerifyGemm.h"
 
+#include "../Runtime/ActivationCheck.h"
 #include "GemmMemory.h"
 #include "KernelModule.h"
 #include "wavetune/Gemm/BlockOrder.h"
 #include "wavetune/Gemm/Plan.h"
 
 #include "llvm/ADT/BitVector.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/ScopedPrinter.h"
 
 #include <numeric>
 #include <set>
@@ -23,10 +26,11 @@ struct Tile {
 
 class GemmVerifier {
 public:
-  GemmVerifier(const AmdShape &shape, const Target &target)
-      : shape(shape), problem(shape.problem),
+  GemmVerifier(const AmdShape &shape, const Target &target, int sign)
+      : shape(shape), problem(shape.problem), sign(sign),
         plan(planGemm(problem, shape.params, target)),
-        memory(problem, plan.workspaceBytes, target.fp8(), result.faults) {}
+        memory(problem, plan.workspaceBytes, target.fp8(), sign,
+               result.faults) {}
 
   Expected<Verification> run(const llvm::Module &module) &&;
 
@@ -43,6 +47,7 @@ private:
 
   const AmdShape &shape;
   const GemmProblem &problem;
+  int sign;
   GemmPlan plan;
   Verification result;
   GemmMemory memory;
@@ -93,8 +98,8 @@ Error GemmVerifier::multiply(Emulator &emulator, const Tile &tile) {
   for (int split = 0; split < shape.params.splitK; ++split) {
     int64_t before = written.size();
     WT_TRY(BankConflicts conflicts,
-           emulator.runBlock(tile.block, split, GemmMemory::pointers(), memory,
-                             result.faults));
+           emulator.runBlock(tile.block, split, GemmMemory::pointers(problem),
+                             memory, result.faults));
     if (before == 0)
       result.conflicts = conflicts;
     // With the comparison, this shows a write to a tile that is not sampled.
@@ -118,8 +123,8 @@ Error GemmVerifier::reduce(Emulator &emulator, ArrayRef<Tile> tiles) {
   for (int64_t block : blocks)
     if (block < plan.launches.back().grid[0])
       WT_CHECK(emulator
-                   .runBlock(uint32_t(block), 0, GemmMemory::pointers(), memory,
-                             result.faults)
+                   .runBlock(uint32_t(block), 0, GemmMemory::pointers(problem),
+                             memory, result.faults)
                    .takeError());
   return Error::success();
 }
@@ -152,28 +157,34 @@ std::vector<int64_t> GemmVerifier::exactProducts(const Tile &tile) const {
   return sums;
 }
 
+static std::string show(double value) {
+  return llvm::to_string(llvm::format("%.9g", value));
+}
+
 void GemmVerifier::compare(const Tile &tile) {
   Fp8Kind fp8 = shape.processor->fp8();
   const auto &written = memory.written(GemmMemory::C);
+  ActivationCheck activation(problem.activation, problem.cType, fp8);
   for (auto [i, product] : llvm::enumerate(exactProducts(tile))) {
     int64_t row = int64_t(i) / tile.columns, column = int64_t(i) % tile.columns,
             index = indexOf(tile, row, column);
-    double expected = roundResult(
-        product + (problem.accumulate
-                       ? GemmMemory::initialValue(GemmMemory::C, index)
-                       : 0),
-        problem.cType, fp8);
+    int64_t sum = product;
+    if (problem.accumulate)
+      sum += GemmMemory::initialValue(GemmMemory::C, index);
+    if (problem.bias)
+      sum += GemmMemory::initialValue(GemmMemory::Bias, tile.left + column);
+    ActivationCheck::Range expected = activation.resultFor(sign * sum);
     auto stored = written.find(index);
     std::optional<double> value =
         stored == written.end()
             ? std::nullopt
             : std::optional(decode(stored->second, problem.cType, fp8));
-    if (value != expected)
-      return result.faults.add(
-          Fault::WrongResult, "C[{0},{1},{2}] is {3}, and should be {4:f0}",
-          tile.batch, tile.top + row, tile.left + column,
-          value ? llvm::formatv("{0:f0}", *value).str() : "not written",
-          expected);
+    if (!value || !expected.contains(*value))
+      return result.faults.add(Fault::WrongResult,
+                               "C[{0},{1},{2}] is {3}, and should be {4}",
+                               tile.batch, tile.top + row, tile.left + column,
+                               value ? show(*value) : "not written",
+                               show((expected.low + expected.high) / 2));
   }
 }
 
@@ -206,5 +217,9 @@ Expected<Verification> wavetune::verifyGemm(StringRef ir,
   llvm::LLVMContext context;
   WT_TRY(std::unique_ptr<llvm::Module> module, parseKernels(ir, context));
   AmdShape shape(problem, params, *target.processor());
-  return GemmVerifier(shape, target).run(*module);
+  WT_TRY(Verification result, GemmVerifier(shape, target, 1).run(*module));
+  if (problem.activation == Activation::None || !result.faults.all().empty())
+    return result;
+  // An activation hides the negative sums, so they get a run of their own.
+  return GemmVerifier(shape, target, -1).run(*module);
 }

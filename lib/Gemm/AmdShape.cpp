@@ -103,7 +103,9 @@ ElementType AmdShape::storedType() const {
 }
 
 int AmdShape::reduceElements() const {
-  return int(std::gcd(int64_t(4), problem.batch * problem.m * problem.n));
+  // One load gives a thread its bias, so its elements must be in one row.
+  int64_t rows = problem.bias ? 1 : problem.batch * problem.m;
+  return int(std::gcd(int64_t(4), rows * problem.n));
 }
 
 /// The registers that hold one operand's loads in flight, and their addresses.
@@ -122,6 +124,18 @@ static int stagingRegisters(const OperandShape &operand,
   return data + offsets;
 }
 
+/// What the epilogue needs beside the sums, once the loop's registers are free.
+static int epilogueRegisters(const AmdShape &shape) {
+  const GemmProblem &problem = shape.problem;
+  if (!problem.hasEpilogue() || shape.params.splitK > 1)
+    return 0;
+  int columns = shape.b.fragments * shape.resultElements();
+  int bias = problem.bias ? std::min(columns, AmdShape::biasColumns) : 0;
+  int rowOffsets = shape.a.fragments;
+  constexpr int temporaries = 24;
+  return bias + rowOffsets + temporaries;
+}
+
 int AmdShape::workingRegisters() const {
   int fragmentRegisters =
       instruction ? fragmentElements * a.bytes / 4 : fragmentElements;
@@ -134,8 +148,10 @@ int AmdShape::workingRegisters() const {
   // The ragged step masks each load's offset anew.
   int temporaries =
       16 + (problem.k % params.tileK ? (a.loads() + b.loads()) / 2 : 0);
-  return stagingRegisters(a, params) + stagingRegisters(b, params) +
-         liveFragments(*this) * fragmentRegisters + ldsAddresses + temporaries;
+  int loop = stagingRegisters(a, params) + stagingRegisters(b, params) +
+             liveFragments(*this) * fragmentRegisters + ldsAddresses +
+             temporaries;
+  return std::max(loop, epilogueRegisters(*this));
 }
 
 int AmdShape::blocksPerUnit() const {

@@ -159,6 +159,10 @@ static bool isAddressable(const AmdShape &shape, Verdict verdict) {
       return verdict.refuse(
           "one tile of {0} spans {1} bytes, past the limit of {2}", name, bytes,
           limit);
+  if (shape.params.splitK > 1 && problem.biasBytes() > limit)
+    return verdict.refuse(
+        "with split_k, a bias of {0} bytes is past the limit of {1}",
+        problem.biasBytes(), limit);
   int64_t reduceThreads =
       shape.params.splitK > 1 ? problem.batch * problem.m * problem.n : 0;
   if (shape.tiles() * shape.threads > UINT32_MAX || reduceThreads > INT32_MAX)

@@ -137,6 +137,48 @@ TEST(Emulator, CatchesAWrongEdgeInASampleOfALargeProblem) {
               Contains(Key(Fault::OutOfBounds)));
 }
 
+static GemmProblem withBias(Activation activation, int64_t n = 72) {
+  return {F16, F16, F32, 2, 50, n, 200, false, true, true, true, activation};
+}
+
+TEST(Emulator, CatchesAReadPastTheBias) {
+  auto faults = Kernel("gfx942", "lds_buffers=1", withBias(Activation::None))
+                    .faultsWith("sub i32 72,", "sub i32 76,");
+  EXPECT_THAT(faults[Fault::OutOfBounds], HasSubstr("of the bias"));
+}
+
+TEST(Emulator, TellsEachEpilogueFromTheOthers) {
+  using enum Activation;
+  for (Activation built : {None, Relu, Gelu, GeluTanh}) {
+    Kernel kernel("gfx942", "lds_buffers=1", withBias(built));
+    for (Activation wanted : {None, Relu, Gelu, GeluTanh}) {
+      std::string ir = must(compileGemm(kernel.problem, kernel.params,
+                                        kernel.target, Emit::Llvm));
+      std::string name = kernel.problem.symbol();
+      ir.replace(ir.find("@" + name) + 1, name.size(),
+                 withBias(wanted).symbol());
+      Verification result =
+          must(verifyGemm(ir, withBias(wanted),
+                          std::get<AmdParams>(kernel.params), kernel.target));
+      EXPECT_EQ(result.faults.all().count(Fault::WrongResult), built != wanted)
+          << name << " as " << toString(wanted).str();
+    }
+  }
+}
+
+TEST(AmdKernel, EpilogueIsRightOnRaggedEdgesAndAfterSplitK) {
+  for (StringRef chip : {"gfx942", "gfx1100"})
+    for (StringRef params :
+         {"tile_n=256,waves_m=4,waves_n=1", "instruction=0", "split_k=3"})
+      for (int n : {67, 264}) {
+        Kernel kernel(chip, params, withBias(Activation::Gelu, n));
+        SCOPED_TRACE((chip + " " + params + " " + llvm::Twine(n)).str());
+        KernelCheck check = kernel.check();
+        EXPECT_THAT(check.findings, IsEmpty());
+        EXPECT_EQ(check.spills, 0);
+      }
+}
+
 TEST(Emulator, CatchesAReadOfUnwrittenLds) {
   EXPECT_THAT(
       Kernel("gfx942", "lds_buffers=1").faultsWith("store <4 x i32>.*", "", 0),
@@ -262,7 +304,10 @@ TEST_P(RandomKernels, VerifyWithNoSpill) {
                            bool(below(2))};
     if (errorToBool(checkSupported(problem, target)))
       continue;
-    ++done;
+    if (++done % 2 == 0 && !isInteger(problem.cType)) {
+      problem.bias = below(4) != 0;
+      problem.activation = Activation(below(4));
+    }
     GemmParams params = must(sampleParams(problem, target, 1, 0)).front();
     SCOPED_TRACE(problem.key() + " " + toString(params));
     KernelCheck check = must(checkKernel(problem, params, target));

@@ -81,6 +81,9 @@ static Error compileOne(const GemmProblem &problem,
   WT_TRY(GemmParams params, chooser.choose(problem, row));
   WT_TRY(std::string output, compileGemm(problem, params, target, kind.emit));
   addPlan(row, planGemm(problem, params, target));
+  const StringRef pointers[] = {"a", "b", "c", "workspace", "bias"};
+  row["arguments"] =
+      llvm::json::Array(ArrayRef(pointers).take_front(pointerCountOf(problem)));
   if (!target.isHost()) {
     WT_TRY(std::string binary,
            kind.emit == Emit::Binary

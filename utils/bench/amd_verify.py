@@ -3,9 +3,9 @@
 """Runs `wavetune verify` on every AMD chip, with no GPU.
 
 With -c, each problem of a list gets the parameters that wavetune would choose.
-With --random, problems and their parameters are drawn from a seed. Each failure
-and each spill is printed as a command that reproduces it, and makes the exit
-code 1.
+With --random, problems, epilogues and parameters are drawn from a seed. Each
+failure and each spill is printed as a command that reproduces it, and makes the
+exit code 1.
 """
 
 import argparse
@@ -80,6 +80,15 @@ def random_shape(rng: random.Random, inputs: str, output: str) -> dict[str, int]
     return shape
 
 
+def random_epilogue(rng: random.Random, output: str) -> dict[str, str]:
+    if output in ("i32", "i8"):
+        return {}
+    return {
+        "bias": rng.choice(["false", "true"]),
+        "activation": rng.choice(["none", "none", "relu", "gelu", "gelu_tanh"]),
+    }
+
+
 def random_problem(rng: random.Random, chip: str) -> str:
     inputs, output = random_types(rng, chip)
     flags = {
@@ -89,6 +98,7 @@ def random_problem(rng: random.Random, chip: str) -> str:
         "transB": rng.choice(["false", "true"]),
         **random_shape(rng, inputs, output),
         "accumulate": rng.choice(["false", "false", "true"]),
+        **random_epilogue(rng, output),
     }
     return " ".join(f"-{name} {value}" for name, value in flags.items())
 
@@ -130,10 +140,11 @@ def verify(wavetune: Path, job: Job) -> list[Row]:
 
 
 def tally(row: Row) -> Counter[str]:
-    conflicts = row.get("bank_conflicts")
+    conflicts, problem = row.get("bank_conflicts"), row.get("problem", "")
     return Counter(
         {
             "kernels": 1,
+            "with an epilogue": int("-bias" in problem or "-activation" in problem),
             "verified": int(bool(row.get("ok"))),
             "failed": int(not row.get("ok")),
             "spilling": int(bool(row.get("spills"))),

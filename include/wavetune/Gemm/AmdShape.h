@@ -105,6 +105,8 @@ struct AmdShape {
   /// The reduction of split-K gives each thread this many elements of C.
   int reduceElements() const;
   static constexpr int reduceThreads = 256;
+  /// A thread holds the bias of at most this many columns at a time.
+  static constexpr int biasColumns = 16;
 
   bool sumsHaveOwnFile() const {
     return instruction && processor->architecture == Architecture::CDNA1;
