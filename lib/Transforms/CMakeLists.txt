@@ -18,7 +18,11 @@ add_wavetune_library(Transforms
   AttachGemmParams.cpp
   AttachWavesPerEu.cpp
   CompileKernels.cpp
+  DeviceOps.cpp
   DimValues.cpp
+  Elementwise.cpp
+  Formula.cpp
+  Fusion.cpp
   GemmChoice.cpp
   GemmOperands.cpp
   LinalgGemm.cpp
@@ -27,6 +31,8 @@ add_wavetune_library(Transforms
   MlirGemms.cpp
   PassContext.cpp
   PerfConfig.cpp
+  Pipeline.cpp
+  Replacement.cpp
   RockGemm.cpp
 
   USES Codegen Database LlvmTransforms

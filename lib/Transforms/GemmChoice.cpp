@@ -2,6 +2,7 @@
 
 #include "GemmChoice.h"
 
+#include "Fusion.h"
 #include "wavetune/Gemm/Space.h"
 
 #include "mlir/IR/Builders.h"
@@ -89,8 +90,10 @@ static LogicalResult settle(GemmChoice &choice, const Found &found,
 }
 
 static Expected<LinalgGemm> recognize(linalg::LinalgOp op, const Target &target,
-                                      AcceptGemm accept) {
+                                      bool fuse, AcceptGemm accept) {
   WT_TRY(LinalgGemm gemm, matchGemm(op, target.fp8()));
+  if (fuse)
+    gemm = fuseNeighbours(op, gemm);
   WT_CHECK(checkSupported(gemm.problem, target));
   if (accept)
     WT_CHECK(accept(op, gemm, target));
@@ -109,7 +112,8 @@ FailureOr<std::vector<GemmChoice>> wavetune::chooseGemms(ModuleOp module,
         ok = false;
         break;
       }
-      Expected<LinalgGemm> gemm = recognize(op, *target, accept);
+      Expected<LinalgGemm> gemm =
+          recognize(op, *target, context.options.fuse, accept);
       Expected<Found> found =
           gemm ? lookup(context.database, *target, gemm->problem)
                : gemm.takeError();

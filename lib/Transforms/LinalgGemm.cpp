@@ -77,10 +77,10 @@ wavetune::matchGemm(linalg::LinalgOp op, Fp8Kind fp8,
     return maps[input].getResults() == ArrayRef(expected);
   };
 
-  LinalgGemm gemm = {{.accumulate = true},
-                     op->getOperand(a),
-                     op->getOperand(b),
-                     op->getOperand(2)};
+  LinalgGemm gemm = {.problem = {.accumulate = true},
+                     .a = op->getOperand(a),
+                     .b = op->getOperand(b),
+                     .c = op->getOperand(2)};
   GemmProblem &problem = gemm.problem;
   problem.transA = isIndexedBy(a, k, m);
   problem.transB = isIndexedBy(b, n, k);

@@ -11,10 +11,13 @@
 
 namespace wavetune {
 
-/// `c += a x b`.
+/// `problem` on these operands.
 struct LinalgGemm {
   GemmProblem problem;
-  mlir::Value a, b, c;
+  mlir::Value a, b, c, bias;
+  /// The fused op that fills a memref C, and those that follow, in order.
+  mlir::Operation *start = nullptr;
+  SmallVector<mlir::Operation *> epilogue;
 };
 
 /// Whether a user would call `op` a matrix multiplication.

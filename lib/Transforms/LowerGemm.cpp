@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "GemmChoice.h"
+#include "Replacement.h"
 #include "wavetune/Codegen/Builder.h"
 #include "wavetune/Gemm/AmdShape.h"
-#include "wavetune/Gemm/Plan.h"
 #include "wavetune/Transforms/Passes.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -46,173 +44,23 @@ static Error checkLayout(ShapedType type, const Target &target) {
 }
 
 static Error checkLowerable(Operation *op, const LinalgGemm &gemm,
-                            const Target &target) {
+                            const Target &target, bool copy) {
   if (op->getParentOfType<gpu::GPUModuleOp>() ||
       op->getParentOfType<gpu::LaunchOp>())
     return makeError("it is inside a GPU kernel");
   if (isa<MemRefType>(gemm.c.getType()) &&
       (gemm.c == gemm.a || gemm.c == gemm.b))
     return makeError("its output is also an input");
-  for (Value operand : {gemm.a, gemm.b, gemm.c})
+  for (Value operand : {gemm.a, gemm.b, gemm.c}) {
     WT_CHECK(checkLayout(cast<ShapedType>(operand.getType()), target));
+    if (auto memref = dyn_cast<MemRefType>(operand.getType());
+        memref && copy && !target.isHost() && !isOnDevice(operand) &&
+        !memref.getLayout().isIdentity())
+      return makeError("gpu.memcpy cannot copy {0}; if it is device memory, "
+                       "give the option copy=false",
+                       Type(memref));
+  }
   return Error::success();
-}
-
-namespace {
-/// Emits what stands in for one op.
-class Replacement {
-public:
-  explicit Replacement(const GemmChoice &choice)
-      : choice(choice), builder(choice.op->getLoc(), choice.op),
-        onHost(choice.target.isHost()) {}
-
-  void emit(Operation *kernels);
-
-private:
-  Value allocate(MemRefType type);
-  Value bufferOf(Value operand);
-  void copy(Value from, Value to);
-  void inRegion(llvm::function_ref<void()> emitBody);
-  Value pointerTo(Value buffer);
-  void launch(Operation *kernels, const Launch &launch, ValueRange pointers);
-  void multiply(Operation *kernels, SmallVector<Value> buffers);
-
-  const GemmChoice &choice;
-  ImplicitLocOpBuilder builder;
-  bool onHost;
-};
-} // namespace
-
-/// Keeps the buffer deallocation pipeline away from what `op` makes or frees.
-static void markManual(Operation *op) {
-  op->setAttr(bufferization::BufferizationDialect::kManualDeallocation,
-              UnitAttr::get(op->getContext()));
-}
-
-Value Replacement::allocate(MemRefType type) {
-  if (onHost)
-    return memref::AllocOp::create(builder, type,
-                                   builder.getI64IntegerAttr(64));
-  return gpu::AllocOp::create(builder, type, Type(), ValueRange(), ValueRange(),
-                              ValueRange())
-      .getMemref();
-}
-
-Value Replacement::bufferOf(Value operand) {
-  auto tensor = dyn_cast<RankedTensorType>(operand.getType());
-  if (!tensor)
-    return operand;
-  return bufferization::ToBufferOp::create(
-      builder, MemRefType::get(tensor.getShape(), tensor.getElementType()),
-      operand, /*read_only=*/true);
-}
-
-Value Replacement::pointerTo(Value buffer) {
-  auto type = cast<MemRefType>(buffer.getType());
-  Value address =
-      memref::ExtractAlignedPointerAsIndexOp::create(builder, buffer);
-  if (type.getStridesAndOffset().second != 0) {
-    Value offset =
-        memref::ExtractStridedMetadataOp::create(builder, buffer).getOffset();
-    Value bytes = arith::ConstantIndexOp::create(
-        builder, type.getElementTypeBitWidth() / 8);
-    address = arith::AddIOp::create(
-        builder, address, arith::MulIOp::create(builder, offset, bytes));
-  }
-  return LLVM::IntToPtrOp::create(
-      builder, LLVM::LLVMPointerType::get(builder.getContext(), onHost ? 0 : 1),
-      arith::IndexCastOp::create(builder, builder.getI64Type(), address)
-          .getResult());
-}
-
-void Replacement::launch(Operation *kernels, const Launch &launch,
-                         ValueRange pointers) {
-  if (onHost) {
-    LLVM::CallOp::create(builder, cast<LLVM::LLVMFuncOp>(kernels), pointers);
-    return;
-  }
-  auto dimensions = [&](const std::array<uint32_t, 3> &sizes) {
-    auto size = [&](int axis) {
-      return arith::ConstantIndexOp::create(builder, sizes[axis]).getResult();
-    };
-    return gpu::KernelDim3{size(0), size(1), size(2)};
-  };
-  gpu::KernelDim3 grid = dimensions(launch.grid),
-                  block = dimensions(launch.block);
-  gpu::LaunchFuncOp::create(
-      builder,
-      cast<gpu::GPUModuleOp>(kernels).lookupSymbol<gpu::GPUFuncOp>(
-          launch.symbol),
-      grid, block, Value(), pointers);
-}
-
-void Replacement::copy(Value from, Value to) {
-  if (onHost)
-    memref::CopyOp::create(builder, from, to);
-  else
-    gpu::MemcpyOp::create(builder, Type(), ValueRange(), to, from);
-}
-
-/// Later passes see a buffer as used where its address is taken, and not in the
-/// kernel. A region keeps the two together; without it, they let the buffer be
-/// overwritten or freed before the kernel runs.
-void Replacement::inRegion(llvm::function_ref<void()> emitBody) {
-  auto region = scf::ExecuteRegionOp::create(builder, TypeRange());
-  region.setNoInline(true);
-  OpBuilder::InsertionGuard guard(builder);
-  builder.createBlock(&region.getRegion());
-  emitBody();
-  scf::YieldOp::create(builder);
-}
-
-void Replacement::multiply(Operation *kernels, SmallVector<Value> buffers) {
-  GemmPlan plan = planGemm(choice.gemm.problem, choice.params, choice.target);
-  Value workspace;
-  if (plan.workspaceBytes) {
-    workspace =
-        allocate(MemRefType::get(plan.workspaceBytes, builder.getI8Type()));
-    buffers.push_back(workspace);
-  }
-
-  // The workspace is freed outside this region, and so never before its end.
-  inRegion([&] {
-    auto pointers = llvm::map_to_vector(
-        buffers, [&](Value buffer) { return pointerTo(buffer); });
-    if (!workspace)
-      pointers.push_back(
-          LLVM::ZeroOp::create(builder, pointers.front().getType()));
-    for (const Launch &each : plan.launches)
-      launch(kernels, each, pointers);
-  });
-
-  if (workspace && onHost) {
-    markManual(workspace.getDefiningOp());
-    markManual(memref::DeallocOp::create(builder, workspace));
-  } else if (workspace) {
-    gpu::DeallocOp::create(builder, Type(), ValueRange(), workspace);
-  }
-}
-
-void Replacement::emit(Operation *kernels) {
-  const LinalgGemm &gemm = choice.gemm;
-  // A tensor cannot change, so the sums go to a copy.
-  auto tensor = dyn_cast<RankedTensorType>(gemm.c.getType());
-  Value sums = tensor ? allocate(MemRefType::get(tensor.getShape(),
-                                                 tensor.getElementType()))
-                      : gemm.c;
-
-  inRegion([&] {
-    if (tensor)
-      copy(bufferOf(gemm.c), sums);
-    multiply(kernels, {bufferOf(gemm.a), bufferOf(gemm.b), sums});
-  });
-
-  // The result is not writable: a later kernel's read of it folds to a read of
-  // `sums`, which bufferization does not see.
-  if (tensor)
-    choice.op->replaceAllUsesWith(bufferization::ToTensorOp::create(
-        builder, tensor, sums, /*restrict=*/true, /*writable=*/false));
-  choice.op->erase();
 }
 
 /// Moves the functions of `kernel` into `table`, and returns the last, which
@@ -267,10 +115,14 @@ struct LowerGemmPass : wavetune::impl::LowerGemmBase<LowerGemmPass> {
 
   void runOnOperation() override {
     FailureOr<PassContext> context = PassContext::create(
-        getOperation(), {db, target, numCu, numXcd, strict, overrideOwn});
+        getOperation(), {db, target, numCu, numXcd, strict, overrideOwn, fuse});
     if (failed(context))
       return signalPassFailure();
-    auto choices = chooseGemms(getOperation(), *context, checkLowerable);
+    auto choices = chooseGemms(
+        getOperation(), *context,
+        [&](Operation *op, const LinalgGemm &gemm, const Target &target) {
+          return checkLowerable(op, gemm, target, copy);
+        });
     context->finish();
     if (failed(choices))
       return signalPassFailure();
@@ -278,15 +130,15 @@ struct LowerGemmPass : wavetune::impl::LowerGemmBase<LowerGemmPass> {
     std::map<std::tuple<Operation *, std::string, GemmProblem, GemmParams>,
              Operation *>
         built;
-    // Users come first, since each choice holds the values that its op reads.
-    for (const GemmChoice &choice : llvm::reverse(*choices)) {
-      auto module = choice.op->getParentOfType<ModuleOp>();
-      Operation *&kernels = built[{module, choice.target.str(),
-                                   choice.gemm.problem, choice.params}];
-      if (!kernels)
-        kernels = addKernels(module, choice, symbols);
-      Replacement(choice).emit(kernels);
-    }
+    replaceGemms(
+        getOperation(), *choices, {copy, async}, [&](const GemmChoice &choice) {
+          auto module = choice.op->getParentOfType<ModuleOp>();
+          Operation *&kernels = built[{module, choice.target.str(),
+                                       choice.gemm.problem, choice.params}];
+          if (!kernels)
+            kernels = addKernels(module, choice, symbols);
+          return kernels;
+        });
   }
 };
 } // namespace

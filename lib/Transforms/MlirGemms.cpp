@@ -3,7 +3,7 @@
 #include "wavetune/Transforms/MlirGemms.h"
 
 #include "DimValues.h"
-#include "LinalgGemm.h"
+#include "Fusion.h"
 #include "MlirExcerpts.h"
 #include "RockGemm.h"
 
@@ -55,8 +55,8 @@ static Error notRead() {
 namespace {
 class Reader {
 public:
-  Reader(StringRef path, std::vector<DynamicSizes> sizes)
-      : path(path), sizes(std::move(sizes)) {
+  Reader(StringRef path, std::vector<DynamicSizes> sizes, bool fuse)
+      : path(path), sizes(std::move(sizes)), fuse(fuse) {
     DialectRegistry registry;
     registerAllDialects(registry);
     context.appendDialectRegistry(registry);
@@ -79,6 +79,7 @@ private:
 
   StringRef path;
   std::vector<DynamicSizes> sizes;
+  bool fuse;
   MLIRContext context{MLIRContext::Threading::DISABLED};
   llvm::SourceMgr sources;
   /// Has the ops' places in this file, which their `loc(...)` would hide.
@@ -134,7 +135,7 @@ Error Reader::addProblems(Operation *op) {
     GemmProblem problem;
     if (structured) {
       WT_TRY(LinalgGemm gemm, matchGemm(structured, fp8KindOf(op), dynamic));
-      problem = gemm.problem;
+      problem = (fuse ? fuseNeighbours(structured, gemm) : gemm).problem;
     } else {
       WT_TRY(problem, matchRockGemm(op, dynamic));
     }
@@ -174,6 +175,10 @@ void Reader::leaveOut(StringRef place, StringRef name, Error cause) {
 Expected<MlirGemms> Reader::read(StringRef contents) {
   contents.consume_front(byteOrderMark);
   if (succeeded(parse(contents))) {
+    // Fusion reads a GEMM's neighbours, which must then be valid too.
+    fuse = fuse && llvm::all_of(top, [](Operation &op) {
+             return succeeded(verify(&op));
+           });
     top.walk([&](Operation *op) {
       if (Error cause = addProblems(op))
         leaveOut(placeOf(op), op->getName().getStringRef(), std::move(cause));
@@ -187,6 +192,7 @@ Expected<MlirGemms> Reader::read(StringRef contents) {
       llvm::formatv("{0}{1}: {2}", path, complaintLine, complaint);
   if (!unknownOp.match(complaint))
     return makeError("{0}", refusal);
+  fuse = false;
   MlirExcerpts excerpts(contents);
   for (const MlirExcerpts::Statement &statement : excerpts.statements)
     leaveOut((path + ":" + Twine(statement.line)).str(), statement.name,
@@ -197,7 +203,8 @@ Expected<MlirGemms> Reader::read(StringRef contents) {
 }
 
 Expected<MlirGemms> wavetune::readMlirGemms(StringRef path, StringRef contents,
-                                            ArrayRef<StringRef> dims) {
+                                            ArrayRef<StringRef> dims,
+                                            bool fuse) {
   WT_TRY(std::vector<DynamicSizes> sizes, parseDims(dims));
-  return Reader(path, std::move(sizes)).read(contents);
+  return Reader(path, std::move(sizes), fuse).read(contents);
 }

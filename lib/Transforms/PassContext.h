@@ -15,6 +15,7 @@ struct LookupOptions {
   std::string db, target, numCu, numXcd;
   bool strict;
   bool overrideOwn;
+  bool fuse = false;
 };
 
 class PassContext {

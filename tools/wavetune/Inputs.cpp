@@ -62,7 +62,8 @@ static Expected<std::vector<GemmProblem>>
 readMlir(const Arguments &args, StringRef path, StringRef contents) {
   std::vector<std::string> dims = args.values(OPT_dim);
   WT_TRY(MlirGemms gemms,
-         readMlirGemms(path, contents, llvm::to_vector_of<StringRef>(dims)));
+         readMlirGemms(path, contents, llvm::to_vector_of<StringRef>(dims),
+                       !args.has(OPT_no_fuse)));
   for (const std::string &cause : gemms.leftOut)
     reportWarning(cause);
   if (gemms.problems.empty())
@@ -118,8 +119,7 @@ wavetune::readProblemsIfGiven(const Arguments &args) {
   return problems;
 }
 
-Expected<Target> wavetune::readTarget(const Arguments &args) {
-  WT_TRY(StringRef text, args.required(OPT_target));
+static Expected<Target> parseTarget(const Arguments &args, StringRef text) {
   WT_TRY(Target target, asUsageError(Target::parse(text)));
   WT_TRY(target, withThreads(args, target));
   WT_TRY(std::optional<int64_t> numCu, args.positive(OPT_num_cu));
@@ -127,6 +127,21 @@ Expected<Target> wavetune::readTarget(const Arguments &args) {
   if (!numCu && !numXcd)
     return target;
   return asUsageError(target.withCounts(numCu, numXcd));
+}
+
+Expected<Target> wavetune::readTarget(const Arguments &args) {
+  WT_TRY(StringRef text, args.required(OPT_target));
+  return parseTarget(args, text);
+}
+
+Expected<std::vector<Target>> wavetune::readTargets(const Arguments &args) {
+  WT_CHECK(args.required(OPT_target).takeError());
+  std::vector<Target> targets;
+  for (const std::string &text : args.values(OPT_target)) {
+    WT_TRY(Target target, parseTarget(args, text));
+    targets.push_back(target);
+  }
+  return targets;
 }
 
 std::string wavetune::readDatabasePath(const Arguments &args) {
@@ -166,7 +181,8 @@ Expected<Target> wavetune::withThreads(const Arguments &args,
     return usageError("--threads is for host kernels, and the target is {0}; "
                       "leave it out",
                       target.str());
-  if (args.value(OPT_target).contains_insensitive("threads="))
+  if (target.threads() > 1 ||
+      args.value(OPT_target).contains_insensitive("threads="))
     return usageError("--threads is {0}, but --target has threads={1}; leave "
                       "one out",
                       *threads, target.threads());

@@ -10,6 +10,7 @@ def TuneCommand : OptionVisibility;
 def BenchCommand : OptionVisibility;
 def CompareCommand : OptionVisibility;
 def CompileCommand : OptionVisibility;
+def ExportCommand : OptionVisibility;
 def VerifyCommand : OptionVisibility;
 def SweepCommand : OptionVisibility;
 def MetricsCommand : OptionVisibility;
@@ -56,14 +57,14 @@ multiclass ValueAlias<string name, list<OptionVisibility> commands,
 def help : Switch<"help", [EveryCommand], "Print this text">;
 def : ShortAlias<"h", [EveryCommand], help>;
 def json : Switch<"json",
-  [ParseCommand, CompareCommand, ReplayCommand, SweepCommand, MetricsCommand,
+  [ExportCommand, ParseCommand, CompareCommand, ReplayCommand, SweepCommand, MetricsCommand,
    DeviceCommand, TuneCommand, BenchCommand, CompileCommand, VerifyCommand, DbListCommand,
    DbLookupCommand, DbSetCommand, DbImportCommand, DbCheckCommand],
   "Print the results as one JSON array">;
 
 // Problems.
 defvar takeProblems = [ReportCommand, CompareCommand, TuneCommand, BenchCommand, CompileCommand, VerifyCommand,
-                       DbLookupCommand];
+                       DbLookupCommand, ExportCommand];
 def config_file : ShortValue<"c", "FILE", takeProblems,
   "GEMMs from a config, MLIR, TSV, CSV or log file; '-' is standard input">;
 defm config : Value<"config", "LINE", takeProblems,
@@ -72,9 +73,11 @@ defm data_type : Value<"data-type", "TYPES", takeProblems#[ParseCommand],
   "The types of a line that has no -t, such as f16 f32">;
 defm dim : Value<"dim", "[NAME=]N", takeProblems,
   "The values of an MLIR file's dynamic sizes, such as 128 or m=1,128">;
+def no_fuse : Switch<"no-fuse", takeProblems,
+  "Take an MLIR file's GEMMs without the ops around them">;
 
 // Targets and devices.
-defvar takeCounts = [ReportCommand, CompareCommand, DbSetCommand, DbExportCommand, MetricsCommand,
+defvar takeCounts = [ExportCommand, ReportCommand, CompareCommand, DbSetCommand, DbExportCommand, MetricsCommand,
                      CompileCommand, VerifyCommand, DbListCommand, DbLookupCommand];
 defvar runKernels = [TuneCommand, BenchCommand];
 defm target : Value<"target", "TARGET", takeCounts#runKernels#[SweepCommand],
@@ -91,18 +94,18 @@ defm rocminfo : Value<"rocminfo", "FILE", [DeviceCommand],
   "Describe the GPUs in the saved output of rocminfo">;
 def measure : Switch<"measure", [DeviceCommand],
   "Measure memory bandwidth and peak throughput">;
-defm threads : Value<"threads", "N", runKernels#[CompileCommand, DbLookupCommand, DeviceCommand],
+defm threads : Value<"threads", "N", runKernels#[CompileCommand, ExportCommand, DbLookupCommand, DeviceCommand],
   "The most threads that a host kernel may use (default 1)">;
 
 // Databases.
 defm db : Value<"db", "FILE",
-  [ReportCommand, CompareCommand, SweepCommand,
+  [ReportCommand, CompareCommand, SweepCommand, ExportCommand,
    TuneCommand, BenchCommand, CompileCommand, VerifyCommand, DbListCommand, DbLookupCommand,
    DbSetCommand, DbImportCommand, DbExportCommand, DbCheckCommand],
   "The database; by default $WAVETUNE_DB, then wavetune.db">;
 defm arch_json : Value<"arch-json", "PATH", [ReportCommand, DeviceCommand, BenchCommand],
   "The directory of peaks that device --measure writes; bench and report also take a file">;
-def strict : Switch<"strict", [BenchCommand, CompileCommand, VerifyCommand, DbLookupCommand],
+def strict : Switch<"strict", [BenchCommand, CompileCommand, ExportCommand, VerifyCommand, DbLookupCommand],
   "Fail on a match that is worse than 'compatible'">;
 defm family : Value<"family", "NAME", [DbListCommand, DbLookupCommand],
   "Whose parameters: wavetune or rocmlir">;
@@ -122,11 +125,11 @@ defm max_threads : Value<"max-threads", "N", [DbSetCommand],
 
 // Tuning.
 defm tuning_space : Value<"tuning-space", "SIZE", [TuneCommand],
-  "quick (40 trials, the default), full (400) or exhaustive">;
+  "quick (the default: 40 trials, 24 on a host), full (400) or exhaustive">;
 defm time_limit : Value<"time-limit", "TIME", [TuneCommand],
   "Share this time among the problems, such as 90s or 10m">;
 defm budget : Value<"budget", "N", [ReplayCommand, SweepCommand, TuneCommand],
-  "Try at most N candidates for each problem, stored ones included">,
+  "Spend at most N trials on each search; in tune, stored ones count">,
   HelpTextForVariants<[SweepCommand], "Time at most N outcomes of each kernel, besides the untuned one">;
 def retune : Switch<"retune", [TuneCommand],
   "Measure again what is already stored">;
@@ -161,10 +164,12 @@ defm tolerance : Value<"tolerance", "PERCENT", [CompareCommand],
   "How much more than noise a time may grow; 0 by default">;
 
 // Compiling.
-defm params : Value<"params", "PARAMS", [CompileCommand, VerifyCommand],
+defm params : Value<"params", "PARAMS", [CompileCommand, ExportCommand, VerifyCommand],
   "Use these parameters, and not the database's">;
 defm emit : Value<"emit", "KIND", [CompileCommand],
   "hsaco (the default; a shared library on a host), asm, llvm or mlir">;
+defm name : Value<"name", "PREFIX", [ExportCommand],
+  "The name of the library, which starts its functions'; wavetune by default">;
 def probes : Switch<"probes", [VerifyCommand],
   "Check the kernels of 'device --measure', and no GEMM">;
 defm sample : Value<"sample", "N", [VerifyCommand],
@@ -173,9 +178,9 @@ defm seed : Value<"seed", "N", [ReplayCommand, TuneCommand, SweepCommand, Verify
   "The seed of random choices; 0 by default">;
 
 def output : ShortValue<"o", "PATH", [ReportCommand, CompareCommand, TuneCommand, BenchCommand, CompileCommand,
-                                      DbExportCommand],
+                                      DbExportCommand, ExportCommand],
   "Write to this file">,
-  HelpTextForVariants<[CompileCommand], "Write into this directory">;
+  HelpTextForVariants<[CompileCommand, ExportCommand], "Write into this directory">;
 
 // As in rocMLIR's tuningRunner.py and perfRunner.py.
 defm operation : Value<"operation", "gemm", runKernels,

@@ -27,9 +27,10 @@ Error checkDims(ArrayRef<StringRef> dims);
 
 /// Reads `contents`, which messages call `path`. `dims` holds the values of
 /// `--dim`: "128" for every dynamic size, "m=128" for one of g, m, n and k, and
-/// "m=1,128" for a problem with each value.
+/// "m=1,128" for a problem with each value. With `fuse`, the problems are those
+/// that `wavetune-gemm-pipeline` looks up.
 Expected<MlirGemms> readMlirGemms(StringRef path, StringRef contents,
-                                  ArrayRef<StringRef> dims);
+                                  ArrayRef<StringRef> dims, bool fuse = true);
 
 } // namespace wavetune
 

@@ -46,14 +46,25 @@ def AttachWavesPerEu : LookupPass<"wavetune-attach-waves-per-eu"> {
   }];
 }
 
-def LowerGemm : LookupPass<"wavetune-lower-gemm"> {
+class LoweringPass<string name, string byDefault> : LookupPass<name> {
+  let options = lookupOptions # [
+    Option<"fuse", "fuse", "bool", byDefault,
+           "Let the kernel do the zero fill, bias add and activation">,
+    Option<"copy", "copy", "bool", byDefault,
+           "Copy operands that may not be device memory to a GPU and back">,
+    Option<"async", "async", "bool", byDefault,
+           "Chain the gpu ops by tokens, as gpu-to-llvm needs">,
+  ];
+}
+
+def LowerGemm : LoweringPass<"wavetune-lower-gemm", "false"> {
   let summary = "Replace matrix multiplications by their kernels";
   let description = [{
     Replaces each op that `wavetune-attach-gemm-params` handles by a call of an
     `llvm.func` on a host, or by `gpu.launch_func`s of a new `gpu.module`. An op
     without `wavetune.params` is looked up. Memrefs must be dense and row-major;
-    for a GPU they must also be device memory, aligned to 16 bytes. What is left
-    gets a remark.
+    for a GPU without `copy` they must also be device memory, aligned to 16
+    bytes. What is left gets a remark.
   }];
 }
 
@@ -62,6 +73,14 @@ def CompileKernels : Pass<"wavetune-compile-kernels", "::mlir::ModuleOp"> {
   let description = [{
     Replaces each `gpu.module` that `wavetune-lower-gemm` made by a `gpu.binary`
     that holds the very code object that the tuner timed.
+  }];
+}
+
+def GemmPipeline : LoweringPass<"wavetune-gemm-pipeline", "true"> {
+  let summary = "Take linalg's matrix multiplications to kernels and launches";
+  let description = [{
+    Runs `wavetune-lower-gemm` with `fuse`, `copy` and `async`, and then
+    `wavetune-compile-kernels`. Other ops stay as they are.
   }];
 }
 

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Replacement.h"
+
+#include "DeviceOps.h"
+#include "Elementwise.h"
+#include "wavetune/Gemm/Plan.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Iterators.h"
+
+using namespace mlir;
+using namespace wavetune;
+
+bool wavetune::isOnDevice(Value operand) {
+  auto type = dyn_cast<MemRefType>(operand.getType());
+  return type && (type.getMemorySpace() ||
+                  rootOf(operand).getDefiningOp<gpu::AllocOp>());
+}
+
+/// The buffer that holds each tensor that a kernel has computed.
+using Results = DenseMap<Value, Value>;
+
+namespace {
+/// Emits what stands in for one GEMM, before the last op that it replaces.
+class Replacement {
+public:
+  Replacement(const GemmChoice &choice, GpuConventions gpu, Results &results)
+      : choice(choice), gemm(choice.gemm), results(results),
+        last(gemm.epilogue.empty() ? choice.op : gemm.epilogue.back()),
+        ops(choice.op->getLoc(), last, choice.target.isHost(), gpu.async),
+        copies(gpu.copy && !ops.onHost) {}
+
+  void start(Operation *kernels);
+  /// Gives the result to the users that are left once all GEMMs have started.
+  void deliver();
+
+private:
+  Value bufferOf(Value operand);
+  Value reachable(Value buffer, bool isRead);
+  Value temporary(ShapedType like);
+  void multiply(Operation *kernels);
+
+  const GemmChoice &choice;
+  const LinalgGemm &gemm;
+  Results &results;
+  Operation *last;
+  DeviceOps ops;
+  bool copies;
+  /// The buffer that stands for C.
+  Value sums;
+  SmallVector<Value> temporaries;
+};
+} // namespace
+
+Value Replacement::bufferOf(Value operand) {
+  auto tensor = dyn_cast<RankedTensorType>(operand.getType());
+  if (!tensor)
+    return operand;
+  // What one layer computes stays on the device for the next.
+  if (Value earlier = results.lookup(operand);
+      earlier && copies && earlier.getParentBlock() == last->getBlock())
+    return earlier;
+  return bufferization::ToBufferOp::create(
+      ops, MemRefType::get(tensor.getShape(), tensor.getElementType()), operand,
+      /*read_only=*/true);
+}
+
+Value Replacement::temporary(ShapedType like) {
+  return temporaries.emplace_back(ops.allocate(like));
+}
+
+Value Replacement::reachable(Value buffer, bool isRead) {
+  if (!copies || isOnDevice(buffer))
+    return buffer;
+  Value copy = temporary(cast<ShapedType>(buffer.getType()));
+  if (isRead)
+    ops.copy(buffer, copy);
+  return copy;
+}
+
+void Replacement::multiply(Operation *kernels) {
+  // A tensor cannot change, so the sums go to a copy.
+  Value c =
+      sums != gemm.c && gemm.problem.accumulate ? bufferOf(gemm.c) : nullptr;
+  Value a = bufferOf(gemm.a), b = bufferOf(gemm.b);
+  Value bias = gemm.bias ? bufferOf(gemm.bias) : nullptr;
+  if (c)
+    ops.copy(c, sums);
+
+  GemmPlan plan = planGemm(gemm.problem, choice.params, choice.target);
+  SmallVector<Value> buffers = {
+      reachable(a, true), reachable(b, true),
+      reachable(sums, gemm.problem.accumulate),
+      plan.workspaceBytes
+          ? temporary(MemRefType::get(plan.workspaceBytes, ops.getI8Type()))
+          : nullptr};
+  if (bias)
+    buffers.push_back(reachable(bias, true));
+  auto launchAll = [&] {
+    SmallVector<Value> pointers;
+    for (Value buffer : buffers)
+      pointers.push_back(
+          buffer ? ops.pointerTo(buffer)
+                 : LLVM::ZeroOp::create(ops, pointers.front().getType()));
+    for (const Launch &each : plan.launches)
+      ops.launch(kernels, each, pointers);
+  };
+  // Tokens, or else a region, keep the temporaries until the kernels end.
+  if (ops.async)
+    launchAll();
+  else
+    ops.inRegion(launchAll);
+
+  if (buffers[2] != sums)
+    ops.copy(buffers[2], sums);
+  for (Value buffer : temporaries)
+    ops.release(buffer);
+}
+
+void Replacement::start(Operation *kernels) {
+  sums = gemm.c;
+  if (last->getNumResults()) {
+    Value result = last->getResult(0);
+    results[result] = sums = ops.allocate(cast<ShapedType>(result.getType()));
+  }
+  ops.inRegion([&] { multiply(kernels); });
+}
+
+void Replacement::deliver() {
+  if (!last->getNumResults())
+    return;
+  Value result = last->getResult(0), buffer = sums;
+  auto tensor = cast<RankedTensorType>(result.getType());
+  if (copies && !result.use_empty()) {
+    buffer = ops.allocateOnHost(tensor);
+    ops.copy(sums, buffer);
+  }
+  // The result is not writable: a later kernel's read of it folds to a read of
+  // the buffer, which bufferization does not see.
+  ops.wait();
+  if (!result.use_empty())
+    result.replaceAllUsesWith(bufferization::ToTensorOp::create(
+        ops, tensor, buffer, /*restrict=*/true, /*writable=*/false));
+  if (!copies)
+    return;
+  Operation *lastUser = last;
+  for (Operation *user : sums.getUsers())
+    if (Operation *at = last->getBlock()->findAncestorOpInBlock(*user);
+        lastUser->isBeforeInBlock(at))
+      lastUser = at;
+  ops.setInsertionPointAfter(lastUser);
+  ops.release(sums);
+  ops.wait();
+}
+
+/// Whether `op` makes a buffer that is at most filled and freed.
+static bool isUnreadBuffer(Operation *op) {
+  if (op->getNumResults() != 1 || !isLocal(op->getResult(0)))
+    return false;
+  return llvm::all_of(op->getUses(), [](OpOperand &use) {
+    auto user = dyn_cast<linalg::LinalgOp>(use.getOwner());
+    return user ? user.isDpsInit(&use) && user.getNumDpsInits() == 1 &&
+                      user.getBlock()->without_terminator().empty()
+                : isa<memref::DeallocOp>(use.getOwner());
+  });
+}
+
+static void addProducers(Operation *op, DenseSet<Operation *> &producers) {
+  for (Value operand : op->getOperands())
+    producers.insert(operand.getDefiningOp());
+}
+
+/// Erases those of `producers` that nothing needs, and then theirs.
+static void eraseUnused(ModuleOp module, DenseSet<Operation *> &producers) {
+  module->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (!producers.contains(op) ||
+        !(isOpTriviallyDead(op) || isUnreadBuffer(op)))
+      return;
+    while (!op->use_empty())
+      op->user_begin()->erase();
+    addProducers(op, producers);
+    op->erase();
+  });
+}
+
+void wavetune::replaceGemms(
+    ModuleOp module, ArrayRef<GemmChoice> choices, GpuConventions gpu,
+    llvm::function_ref<Operation *(const GemmChoice &)> kernelsOf) {
+  // Choices hold each other's results, so no op goes until all have started.
+  Results results;
+  std::vector<Replacement> replacements;
+  SmallVector<Operation *> replaced;
+  for (const GemmChoice &choice : choices) {
+    replacements.emplace_back(choice, gpu, results).start(kernelsOf(choice));
+    replaced.push_back(choice.op);
+    llvm::append_range(replaced, choice.gemm.epilogue);
+    if (choice.gemm.start)
+      replaced.push_back(choice.gemm.start);
+  }
+  DenseSet<Operation *> producers;
+  for (Operation *op : replaced) {
+    addProducers(op, producers);
+    op->dropAllReferences();
+  }
+  for (Replacement &replacement : replacements)
+    replacement.deliver();
+  for (Operation *op : replaced) {
+    producers.erase(op);
+    op->erase();
+  }
+  eraseUnused(module, producers);
+}

@@ -1,0 +1,32 @@
+// Puts calls or launches in the place of GEMMs.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_LIB_TRANSFORMS_REPLACEMENT_H
+#define WAVETUNE_LIB_TRANSFORMS_REPLACEMENT_H
+
+#include "GemmChoice.h"
+
+namespace wavetune {
+
+/// What is emitted around a GPU's launches.
+struct GpuConventions {
+  /// Copy each operand that is not known to be device memory.
+  bool copy;
+  /// Chain the `gpu` ops by tokens.
+  bool async;
+};
+
+/// Whether `operand` is a memref in the global address space, or from
+/// `gpu.alloc`.
+bool isOnDevice(mlir::Value operand);
+
+/// Replaces the ops of each choice by a start of `kernelsOf` it, and erases
+/// what only they used.
+void replaceGemms(
+    mlir::ModuleOp module, ArrayRef<GemmChoice> choices, GpuConventions gpu,
+    llvm::function_ref<mlir::Operation *(const GemmChoice &)> kernelsOf);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_LIB_TRANSFORMS_REPLACEMENT_H
