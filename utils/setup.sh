@@ -8,7 +8,7 @@ build=$(realpath -m "${WAVETUNE_BUILD_DIR:-$root/build}")
 
 build_packages=(
   ccache clang-22 cmake libamdhip64-dev libgmock-dev libgomp1 libgtest-dev
-  liblld-22-dev
+  gcc liblld-22-dev
   libmlir-22-dev libsqlite3-dev libzstd-dev lld-22 llvm-22-dev llvm-22-tools
   libeigen3-dev mlir-22-tools ninja-build python3 rocm-device-libs zlib1g-dev
 )

@@ -1,6 +1,7 @@
 find_package(LLD REQUIRED CONFIG HINTS ${LLVM_CMAKE_DIR}/../lld)
 
 add_wavetune_library(Codegen
+  Activation.cpp
   AmdEmitter.cpp
   AmdGemm.cpp
   AmdOperand.cpp
@@ -15,6 +16,7 @@ add_wavetune_library(Codegen
   Fingerprint.cpp
   HostGemm.cpp
   HostKernel.cpp
+  HostObject.cpp
   HostProbe.cpp
   HostTiles.cpp
   HostVectors.cpp

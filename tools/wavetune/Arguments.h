@@ -35,6 +35,7 @@ enum CommandBit : uint32_t {
   ReplayCommand = 1U << 17,
   ReportCommand = 1U << 21,
   CompareCommand = 1U << 23,
+  ExportCommand = 1U << 24,
 };
 
 /// `OPT_` and the name of a record in `Options.td`.

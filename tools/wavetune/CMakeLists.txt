@@ -21,6 +21,7 @@ add_executable(wavetune
   DbLookup.cpp
   DbSet.cpp
   Device.cpp
+  Export.cpp
   Inputs.cpp
   KernelChoice.cpp
   Main.cpp
@@ -43,4 +44,5 @@ target_include_directories(wavetune SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(Main.cpp PROPERTIES
   COMPILE_DEFINITIONS WAVETUNE_VERSION="${PROJECT_VERSION}")
 wavetune_use_precompiled_header(wavetune)
-target_link_libraries(wavetune PRIVATE WavetuneReport WavetuneTransforms WavetuneTuner)
+target_link_libraries(wavetune PRIVATE
+  WavetuneExport WavetuneReport WavetuneTransforms WavetuneTuner)

@@ -24,6 +24,9 @@ Expected<std::vector<GemmProblem>> readProblemsIfGiven(const Arguments &args);
 /// `--target`, which must be given, with `--num-cu` and `--num-xcd`.
 Expected<Target> readTarget(const Arguments &args);
 
+/// As `readTarget`, but every `--target` counts, and not only the last.
+Expected<std::vector<Target>> readTargets(const Arguments &args);
+
 /// `--db`, else `WAVETUNE_DB`, else `wavetune.db`.
 std::string readDatabasePath(const Arguments &args);
 

@@ -19,6 +19,11 @@ Error wavetune::reportMatch(const Found &found, bool strict) {
 
 Expected<KernelChooser> KernelChooser::open(const Arguments &args) {
   WT_TRY(Target target, readTarget(args));
+  return open(args, target);
+}
+
+Expected<KernelChooser> KernelChooser::open(const Arguments &args,
+                                            const Target &target) {
   KernelChooser chooser(target);
   chooser.strict = args.has(OPT_strict);
   chooser.given = args.value(OPT_params);

@@ -18,6 +18,8 @@ class KernelChooser {
 public:
   /// Reads the target, `--params`, `--db` and `--strict`.
   static Expected<KernelChooser> open(const Arguments &args);
+  static Expected<KernelChooser> open(const Arguments &args,
+                                      const Target &target);
 
   /// Returns valid parameters, and sets `params` and `match` in `row`.
   Expected<GemmParams> choose(const GemmProblem &problem, Row &row) const;

@@ -1,0 +1,70 @@
+// GEMMs as a static library, with its header, CMake package and manifest.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_EXPORT_EXPORT_H
+#define WAVETUNE_EXPORT_EXPORT_H
+
+#include "wavetune/Gemm/Plan.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace wavetune {
+
+/// One problem, compiled for one target.
+struct ExportedKernel {
+  static Expected<ExportedKernel> compile(const GemmProblem &problem,
+                                          const GemmParams &params,
+                                          const Target &target,
+                                          StringRef match);
+
+  std::string params, match;
+  GemmPlan plan;
+  /// An AMD code object, or a shared library for the host.
+  std::string binary;
+  /// On a host, the same code as an object file, and its name there.
+  std::string object, objectSymbol;
+};
+
+struct ExportedFunction {
+  /// The largest over the targets.
+  int64_t workspaceBytes() const;
+
+  GemmProblem problem;
+  /// One for each target, absent where the problem cannot run.
+  std::vector<std::optional<ExportedKernel>> kernels;
+};
+
+struct ExportedFile {
+  /// Relative to the export's directory.
+  std::string path;
+  std::string content;
+};
+
+struct Export {
+  /// Fails on a `name` that is no C identifier, and on targets that a running
+  /// program could not tell apart. A repeated target counts once.
+  static Expected<Export> create(StringRef name, ArrayRef<Target> targets);
+
+  /// The same export always gives the same bytes. It must have a function.
+  Expected<std::vector<ExportedFile>> files() const;
+
+  std::string functionName(const GemmProblem &problem) const {
+    return name + "_" + problem.symbol();
+  }
+  std::string headerFile() const { return name + ".h"; }
+  std::string libraryFile() const { return "lib" + name + ".a"; }
+  std::string manifestFile() const { return name + ".json"; }
+  bool isHost() const { return targets.front().isHost(); }
+
+  std::string name;
+  /// Hosts go from the widest instruction set to the narrowest.
+  std::vector<Target> targets;
+  std::vector<ExportedFunction> functions;
+};
+
+} // namespace wavetune
+
+#endif // WAVETUNE_EXPORT_EXPORT_H

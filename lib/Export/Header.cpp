@@ -1,0 +1,94 @@
+// The C header of an export.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Parts.h"
+
+using namespace wavetune;
+
+static constexpr const char *opening =
+    R"(/* Written by `wavetune export` for {0}.
+   Link with {1}{2}.
+
+   Each call returns a wavetune_status. Matrices are dense and row-major. C and
+   the workspace overlap nothing else, and calls that may run at the same time
+   do not share a workspace. A workspace of no bytes may be null.
+   {3} */
+
+#ifndef WAVETUNE_EXPORT_{4}_{5}
+#define WAVETUNE_EXPORT_{4}_{5}
+
+#include <stddef.h>
+#include <stdint.h>
+
+{6}
+#ifdef __cplusplus
+extern "C" {{
+#endif
+
+/* Why this thread's last failed call failed; empty if none has. */
+const char *{7}(void);
+)";
+
+static constexpr const char *perFunction = R"(
+/* {0}
+   Pointers are aligned to {1} bytes. */
+int {2}(
+    void *stream, const void *a, const void *b, void *c, void *workspace{3});
+size_t {4}(void); /* {5} bytes */
+)";
+
+static constexpr const char *closing = R"(
+/* {0} calls the function above that solves `problem`, or returns
+   WAVETUNE_NOT_HERE. `bias` is null unless the problem has one. A workspace of
+   {1}() bytes serves every problem.
+
+   The suffix lets a program link other exports of the same name. */
+int {0}_{2}(
+    void *stream, const wavetune_problem *problem, const void *a, const void *b,
+    void *c, void *workspace, const void *bias);
+size_t {1}_{2}(void);
+
+#ifndef {0}
+#define {0} {0}_{2}
+#define {1} {1}_{2}
+#else
+#undef {0}
+#undef {1}
+#define {0} (this_file_includes_two_exports_of_one_name)
+#define {1} {0}
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
+)";
+
+std::string wavetune::makeHeader(const Export &library) {
+  std::string id = exportId(library);
+  StringRef runtime = runtimeOf(library);
+  std::string text = llvm::formatv(
+      opening, describeTargets(library), library.libraryFile(),
+      runtime == "hip"      ? " and -lamdhip64"
+      : runtime == "openmp" ? " and -fopenmp"
+                            : "",
+      library.isHost()
+          ? "A call ignores `stream`, and returns when C is written."
+          : "A call queues its work on `stream`, a hipStream_t of the current "
+            "GPU.",
+      library.name, id, embedded::types(), lastErrorName(library));
+  for (const ExportedFunction &function : library.functions) {
+    const GemmProblem &problem = function.problem;
+    std::string name = library.functionName(problem);
+    text +=
+        llvm::formatv(perFunction, problem.key(), alignmentOf(library, problem),
+                      name, problem.bias ? ",\n    const void *bias" : "",
+                      workspaceSizeName(name), function.workspaceBytes());
+  }
+  std::string dispatcher = dispatcherName(library);
+  return text +
+         llvm::formatv(closing, dispatcher, workspaceSizeName(dispatcher), id)
+             .str();
+}

@@ -1,0 +1,50 @@
+// The parts of an export, and the facts that they share.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_LIB_EXPORT_PARTS_H
+#define WAVETUNE_LIB_EXPORT_PARTS_H
+
+#include "wavetune/Export/Export.h"
+
+namespace wavetune {
+
+std::string makeHeader(const Export &library);
+std::string makeManifest(const Export &library);
+Expected<std::string> makeArchive(const Export &library);
+/// The object file with the tables and the functions that the header declares.
+Expected<std::string> makeEntryPoints(const Export &library);
+
+/// Tells apart exports that share a name, in the symbols that would clash.
+std::string exportId(const Export &library);
+/// The function that picks by shape.
+inline std::string dispatcherName(const Export &library) {
+  return library.name + "_gemm";
+}
+inline std::string workspaceSizeName(StringRef function) {
+  return function.str() + "_workspace_size";
+}
+inline std::string lastErrorName(const Export &library) {
+  return library.name + "_last_error";
+}
+
+/// What a program must link besides: `hip`, `openmp` or `none`.
+StringRef runtimeOf(const Export &library);
+std::string describeTargets(const Export &library);
+/// What each pointer of a call must be a multiple of.
+int alignmentOf(const Export &library, const GemmProblem &problem);
+std::string kernelFile(const Export &library, const GemmProblem &problem,
+                       const Target &target);
+
+/// Files of this directory, and the objects of `Runtime/`.
+namespace embedded {
+StringRef types();
+StringRef packageTemplate();
+StringRef callsObject();
+StringRef hipObject();
+StringRef hostObject();
+} // namespace embedded
+
+} // namespace wavetune
+
+#endif // WAVETUNE_LIB_EXPORT_PARTS_H

@@ -1,0 +1,40 @@
+// Runs an exported host kernel, with the widest instruction set that the CPU
+// has.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Tables.h"
+
+/// What `__builtin_cpu_supports` reads, in libgcc and in compiler-rt. It counts
+/// only the registers that the operating system saves.
+extern struct {
+  unsigned vendor, type, subtype, features;
+} __cpu_model;
+
+typedef const void *P;
+
+static void run(const Function *function, const void *code, const void **p) {
+  if (hasBias(function))
+    ((void (*)(P, P, P, P, P))code)(p[0], p[1], p[2], p[3], p[4]);
+  else
+    ((void (*)(P, P, P, P))code)(p[0], p[1], p[2], p[3]);
+}
+
+SHARED int wavetune1StartHost(const Library *library, const Function *function,
+                              void *stream, const void **pointers) {
+  (void)stream;
+  // The caller may be a constructor that runs before the one that fills it.
+  __builtin_cpu_init();
+  for (int64_t i = 0; i < library->targetCount; ++i) {
+    if (library->targets[i].cpuFeatures & ~(int64_t)__cpu_model.features)
+      continue;
+    int status = wavetune1CheckKernel(library, function, i);
+    if (status == WAVETUNE_OK)
+      run(function, function->kernels[i].code, pointers);
+    return status;
+  }
+  return wavetune1Fail(WAVETUNE_WRONG_DEVICE, function->name,
+                       "this CPU lacks the instructions of %s: export again, "
+                       "and add --target host:sse2",
+                       library->targetNames);
+}

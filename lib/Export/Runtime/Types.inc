@@ -1,0 +1,47 @@
+/* What the headers of all exports share. */
+#ifndef WAVETUNE_EXPORT_TYPES_1
+#define WAVETUNE_EXPORT_TYPES_1
+
+/* What a call returns. */
+enum wavetune_status {
+  WAVETUNE_OK = 0,
+  /* The library has no kernel for the problem. Nothing was done. */
+  WAVETUNE_NOT_HERE = 1,
+  WAVETUNE_NULL_POINTER = 2,
+  WAVETUNE_MISALIGNED = 3,
+  WAVETUNE_NO_WORKSPACE = 4,
+  WAVETUNE_WRONG_DEVICE = 5,
+  /* A bias was given to a problem that has none. */
+  WAVETUNE_UNUSED_BIAS = 6,
+  /* A HIP call or an allocation failed. */
+  WAVETUNE_RUNTIME_ERROR = 7
+};
+
+enum wavetune_type {
+  WAVETUNE_F32 = 0,
+  WAVETUNE_F16 = 1,
+  WAVETUNE_BF16 = 2,
+  WAVETUNE_FP8 = 3,
+  WAVETUNE_BF8 = 4,
+  WAVETUNE_I8 = 5,
+  WAVETUNE_I32 = 6
+};
+
+enum wavetune_activation {
+  WAVETUNE_NO_ACTIVATION = 0,
+  WAVETUNE_RELU = 1,
+  WAVETUNE_GELU = 2,
+  WAVETUNE_GELU_TANH = 3
+};
+
+/* C[batch,m,n] = activation([C +] A[batch,m,k] B[batch,k,n] [+ bias[n]]), all
+   dense and row-major. With trans_a, A is stored as [batch,k,m]; with trans_b,
+   B as [batch,n,k]. */
+typedef struct wavetune_problem {
+  int64_t batch, m, n, k;
+  int a_type, b_type, c_type;             /* enum wavetune_type */
+  int trans_a, trans_b, accumulate, bias; /* zero or not */
+  int activation;                         /* enum wavetune_activation */
+} wavetune_problem;
+
+#endif

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.22)
+project(App C)
+find_package(wavetune REQUIRED)
+add_executable(app ${SOURCE})
+target_compile_definitions(app PRIVATE __HIP_PLATFORM_AMD__)
+target_link_libraries(app PRIVATE wavetune::wavetune)
