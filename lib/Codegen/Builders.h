@@ -18,11 +18,11 @@ Expected<std::string>
 buildAndCompile(const Target &target, Emit emit,
                 llvm::function_ref<mlir::Operation *(mlir::Location)> build);
 
-/// A module whose last op is a function of four pointers. That runs `part` for
-/// each number below `threads`, in parallel, and then `finish`.
+/// A module whose last op is a function of `pointerCount` pointers. That runs
+/// `part` for each number below `threads`, in parallel, and then `finish`.
 mlir::Operation *
 buildHostKernel(Emitter &emitter, StringRef symbol, const Target &target,
-                int64_t threads,
+                int pointerCount, int64_t threads,
                 llvm::function_ref<void(mlir::ValueRange, Int)> part,
                 llvm::function_ref<void(mlir::ValueRange)> finish = {});
 mlir::Operation *buildHostGemm(Emitter &emitter, const HostShape &shape,

@@ -2,6 +2,7 @@
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "Activation.h"
 #include "Builders.h"
 #include "HostTiles.h"
 
@@ -59,6 +60,10 @@ static void buildThread(Emitter &emitter, const HostShape &shape,
                            partialSums(emitter, shape, workspace, k.index));
   Value addToC =
       problem.accumulate ? isFirst : emitter.zero(emitter.getI1Type());
+  HostMatrix bias = {};
+  if (problem.bias)
+    bias = HostMatrix{&emitter, pointers[4], 0, 1}.at(0, n.begin);
+
   emitter.loop(g.begin, g.begin + g.size, 1, [&](Int batch) {
     auto matrix = [&](Value start, int64_t elements, int64_t rowStride,
                       int64_t columnStride) {
@@ -73,18 +78,20 @@ static void buildThread(Emitter &emitter, const HostShape &shape,
     HostMatrix c = matrix(sums, problem.m * problem.n, problem.n, 1);
     multiplyPart(emitter, shape,
                  {a.at(m.begin, k.begin), b.at(k.begin, n.begin),
-                  c.at(m.begin, n.begin), m.size, n.size, k.size, addToC, own});
+                  c.at(m.begin, n.begin), bias, m.size, n.size, k.size, addToC,
+                  own});
   });
 }
 
 /// The order is fixed, so that results do not depend on the threads' timing.
 static void addPartialSums(Emitter &emitter, const HostShape &shape,
                            ValueRange pointers) {
+  const GemmProblem &problem = shape.problem;
   HostVectors vectors(emitter, shape.lanes);
   Value workspace = alignToLine(emitter, pointers[3]);
-  auto add = [&](Int start, Value mask) {
+  auto add = [&](Int rowStart, Int column, Value mask) {
     auto at = [&](Value c) {
-      return HostMatrix{&emitter, c, 0, 1}.at(0, start);
+      return HostMatrix{&emitter, c, 0, 1}.at(0, rowStart + column);
     };
     Values sum = {vectors.load(at(pointers[2]), mask)};
     emitter.loop(
@@ -94,20 +101,32 @@ static void addPartialSums(Emitter &emitter, const HostShape &shape,
               vectors.load(at(partialSums(emitter, shape, workspace, part)),
                            mask));
         });
-    vectors.store(sum[0], at(pointers[2]), mask);
+    if (problem.bias)
+      sum[0] = emitter.emit<arith::AddFOp>(
+          sum[0],
+          vectors.load(HostMatrix{&emitter, pointers[4], 0, 1}.at(0, column),
+                       mask));
+    vectors.store(applyActivation(emitter, sum[0], problem.activation),
+                  at(pointers[2]), mask);
   };
-  int64_t elements = shape.problem.cBytes() / 4, rest = elements % shape.lanes;
-  Int whole = emitter.i64(elements - rest);
-  emitter.loop(emitter.i64(0), whole, shape.lanes,
-               [&](Int start) { add(start, {}); });
-  if (rest)
-    add(whole, vectors.maskOf(rest));
+  // Without a bias, all of C is one row.
+  int64_t elements = problem.cBytes() / 4;
+  int64_t width = problem.bias ? problem.n : elements,
+          rest = width % shape.lanes;
+  Int zero = emitter.i64(0), whole = emitter.i64(width - rest);
+  emitter.loop(zero, emitter.i64(elements), width, [&](Int rowStart) {
+    emitter.loop(zero, whole, shape.lanes,
+                 [&](Int column) { add(rowStart, column, {}); });
+    if (rest)
+      add(rowStart, whole, vectors.maskOf(rest));
+  });
 }
 
 Operation *wavetune::buildHostGemm(Emitter &emitter, const HostShape &shape,
                                    const Target &target, const GemmPlan &plan) {
   return buildHostKernel(
-      emitter, plan.launches.front().symbol, target, shape.threads(),
+      emitter, plan.launches.front().symbol, target,
+      pointerCountOf(shape.problem), shape.threads(),
       [&](ValueRange pointers, Int thread) {
         buildThread(emitter, shape, pointers, thread);
       },

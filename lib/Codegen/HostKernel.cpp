@@ -7,8 +7,6 @@
 using namespace mlir;
 using namespace wavetune;
 
-static constexpr int pointerCount = 4;
-
 static Type pointerType(Emitter &emitter) {
   return emitter.getType<LLVM::LLVMPointerType>();
 }
@@ -50,7 +48,8 @@ static Value slotOf(Emitter &emitter, Value list, int64_t index) {
 /// than were asked for, as inside a parallel region; then each does several
 /// parts.
 static LLVM::LLVMFuncOp defineThread(Emitter &emitter, StringRef symbol,
-                                     const Target &target, int64_t parts,
+                                     const Target &target, int pointerCount,
+                                     int64_t parts,
                                      function_ref<void(ValueRange, Int)> part) {
   auto getThread =
       declare(emitter, "omp_get_thread_num", {}, emitter.getI32Type());
@@ -85,6 +84,7 @@ static void runThreads(Emitter &emitter, LLVM::LLVMFuncOp parallel,
                        LLVM::LLVMFuncOp thread, int64_t threads,
                        ValueRange pointers) {
   Type pointer = pointerType(emitter);
+  auto pointerCount = int(pointers.size());
   Value list = emitter.emit<LLVM::AllocaOp>(pointer, pointer,
                                             emitter.i32(pointerCount).value);
   for (int i = 0; i < pointerCount; ++i)
@@ -96,7 +96,8 @@ static void runThreads(Emitter &emitter, LLVM::LLVMFuncOp parallel,
 }
 
 Operation *wavetune::buildHostKernel(Emitter &emitter, StringRef symbol,
-                                     const Target &target, int64_t threads,
+                                     const Target &target, int pointerCount,
+                                     int64_t threads,
                                      function_ref<void(ValueRange, Int)> part,
                                      function_ref<void(ValueRange)> finish) {
   auto module = ModuleOp::create(emitter.getLoc());
@@ -104,8 +105,8 @@ Operation *wavetune::buildHostKernel(Emitter &emitter, StringRef symbol,
   LLVM::LLVMFuncOp parallel, thread;
   if (threads > 1) {
     parallel = declareParallel(emitter);
-    thread = defineThread(emitter, (symbol + "_thread").str(), target, threads,
-                          part);
+    thread = defineThread(emitter, (symbol + "_thread").str(), target,
+                          pointerCount, threads, part);
   }
   define(emitter, symbol, target, pointerCount, [&](ValueRange pointers) {
     if (thread)

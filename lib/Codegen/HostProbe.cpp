@@ -153,6 +153,6 @@ Operation *wavetune::buildHostProbe(Emitter &emitter, const Probe &probe,
     else
       buildMultiplyAdd(emitter, probe, *target.hostIsa(), pointers[0], output);
   };
-  return buildHostKernel(emitter, probe.launch.symbol, target, threads,
-                         buildPart);
+  return buildHostKernel(emitter, probe.launch.symbol, target,
+                         /*pointerCount=*/4, threads, buildPart);
 }

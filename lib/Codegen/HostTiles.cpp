@@ -4,6 +4,8 @@
 
 #include "HostTiles.h"
 
+#include "Activation.h"
+
 using namespace mlir;
 using namespace wavetune;
 using llvm::divideCeilSigned;
@@ -18,6 +20,11 @@ struct CacheBlock {
   Value addToC;
   /// The block of B that is packed after this one.
   HostMatrix nextB;
+  /// Whether the sums are complete after this block; null if that does not
+  /// matter.
+  Value isLast;
+  /// Where it starts in the part.
+  Int column;
 };
 
 class TileBuilder {
@@ -50,8 +57,9 @@ private:
   void multiplyTile(const CacheBlock &tile, int64_t rows, int64_t columns,
                     ArrayRef<HostMatrix> upcoming);
 
-  void dotTile(const HostMatrix &a, const HostMatrix &b, const HostMatrix &c,
-               int64_t rows, int64_t columns);
+  void applyEpilogue(Values &sums, Int column, int64_t columns);
+
+  void dotTile(Int row, Int column, int64_t rows, int64_t columns);
 
   Emitter &emitter;
   const HostShape &shape;
@@ -175,6 +183,19 @@ HostMatrix TileBuilder::packA(const HostMatrix &a, int64_t rows, Int depth) {
   return packed;
 }
 
+/// `sums` are the rows of a tile that starts at `column` of the part.
+void TileBuilder::applyEpilogue(Values &sums, Int column, int64_t columns) {
+  Values bias;
+  for (int64_t i = 0; problem.bias && i < columns; i += shape.lanes)
+    bias.push_back(
+        vectors.load(part.bias.at(0, column + i), vectors.maskOf(columns - i)));
+  for (auto [i, sum] : llvm::enumerate(sums)) {
+    if (problem.bias)
+      sum = emitter.emit<arith::AddFOp>(sum, bias[i % bias.size()]);
+    sum = applyActivation(emitter, sum, problem.activation);
+  }
+}
+
 /// `upcoming` are lines along K to prefetch along the way.
 void TileBuilder::multiplyTile(const CacheBlock &tile, int64_t rows,
                                int64_t columns, ArrayRef<HostMatrix> upcoming) {
@@ -220,6 +241,9 @@ void TileBuilder::multiplyTile(const CacheBlock &tile, int64_t rows,
       sums[i] = emitter.emit<arith::AddFOp>(sums[i], vectors.load(c, mask));
     });
   });
+  if (tile.isLast)
+    emitter.when(tile.isLast, sums,
+                 [&] { applyEpilogue(sums, tile.column, columns); });
   forEachSum([&](int64_t i, const HostMatrix &c, Value mask) {
     vectors.store(sums[i], c, mask);
   });
@@ -265,6 +289,8 @@ void TileBuilder::multiplyRows(const CacheBlock &block, Int row, int64_t rows) {
         addNextB(block, row, column, upcoming);
         tile.b = params.packB ? packedPanel(column) : block.b.at(0, column);
         tile.c = block.c.at(row, column);
+        if (block.isLast)
+          tile.column = block.column + column;
         multiplyTile(tile, rows, columns, upcoming);
       });
 }
@@ -278,13 +304,16 @@ void TileBuilder::buildOuterProducts() {
       HostMatrix nextB = part.b.at(k + depth, n);
       nextB.pointer = emitter.select(deeper, nextB.pointer,
                                      part.b.at(0, n + width).pointer);
+      bool finishes = problem.hasEpilogue() && shape.splitK.parts == 1;
       CacheBlock block = {part.a.at(0, k),
                           part.b.at(k, n),
                           part.c.at(0, n),
                           depth,
                           width,
                           addToC,
-                          nextB};
+                          nextB,
+                          finishes ? isBelow(part.k - 1, k + depth) : Value(),
+                          n};
       if (params.packB)
         packB(block);
       forEachTile(part.m, problem.m, shape.tileM, [&](Int row, int64_t rows) {
@@ -294,14 +323,15 @@ void TileBuilder::buildOuterProducts() {
   });
 }
 
-void TileBuilder::dotTile(const HostMatrix &a, const HostMatrix &b,
-                          const HostMatrix &c, int64_t rows, int64_t columns) {
+void TileBuilder::dotTile(Int row, Int column, int64_t rows, int64_t columns) {
+  HostMatrix a = part.a.at(row, 0), b = part.b.at(0, column),
+             c = part.c.at(row, column);
   Values sums(rows * columns, vectors.zero());
   auto step = [&](Int k, Value mask) {
     multiplyAdd(
         sums, rows, columns,
-        [&](int64_t row) { return vectors.load(a.at(row, k), mask); },
-        [&](int64_t column) { return vectors.load(b.at(k, column), mask); });
+        [&](int64_t i) { return vectors.load(a.at(i, k), mask); },
+        [&](int64_t i) { return vectors.load(b.at(k, i), mask); });
   };
   int64_t whole = problem.k / shape.lanes;
   unrolledLoop(emitter.i64(whole), true, sums, [&](Int start, int64_t steps) {
@@ -315,11 +345,23 @@ void TileBuilder::dotTile(const HostMatrix &a, const HostMatrix &b,
   for (int64_t i = 0; i < rows * columns; ++i) {
     HostMatrix element = c.at(i / columns, i % columns);
     Value initial = problem.accumulate ? vectors.loadScalar(element) : Value();
-    vectors.storeScalar(emitter.emit<vector::ReductionOp>(
-                            vector::CombiningKind::ADD, sums[i], initial,
-                            arith::FastMathFlags::reassoc),
-                        element);
+    sums[i] = emitter.emit<vector::ReductionOp>(vector::CombiningKind::ADD,
+                                                sums[i], initial,
+                                                arith::FastMathFlags::reassoc);
+    if (problem.bias)
+      sums[i] = emitter.emit<arith::AddFOp>(
+          sums[i], vectors.loadScalar(part.bias.at(0, column + i % columns)));
+    if (problem.activation == Activation::None)
+      vectors.storeScalar(sums[i], element);
   }
+  if (problem.activation == Activation::None)
+    return;
+  // The whole tile shares the work, as one vector.
+  Value results =
+      applyActivation(emitter, emitter.gather(sums), problem.activation);
+  for (int64_t i = 0; i < rows * columns; ++i)
+    vectors.storeScalar(emitter.slice(results, i, 1),
+                        c.at(i / columns, i % columns));
 }
 
 void TileBuilder::buildDotProducts() {
@@ -333,8 +375,7 @@ void TileBuilder::buildDotProducts() {
     along(!rowsOutside, [&](Int inner, int64_t innerExtent) {
       auto [row, column] =
           rowsOutside ? std::pair(outer, inner) : std::pair(inner, outer);
-      dotTile(part.a.at(row, 0), part.b.at(0, column), part.c.at(row, column),
-              rowsOutside ? outerExtent : innerExtent,
+      dotTile(row, column, rowsOutside ? outerExtent : innerExtent,
               rowsOutside ? innerExtent : outerExtent);
     });
   });

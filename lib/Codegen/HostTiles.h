@@ -14,6 +14,8 @@ namespace wavetune {
 /// tile and of the block's depth, except where it ends the matrix.
 struct HostPart {
   HostMatrix a, b, c;
+  /// One row, which has no pointer if the problem has no bias.
+  HostMatrix bias;
   Int m, n, k;
   /// Whether C holds something to add to.
   Value addToC;
@@ -21,6 +23,7 @@ struct HostPart {
   Value workspace;
 };
 
+/// Applies the epilogue too, unless other threads have other parts of K.
 void multiplyPart(Emitter &emitter, const HostShape &shape,
                   const HostPart &part);
 

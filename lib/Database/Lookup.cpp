@@ -64,8 +64,10 @@ public:
 
 private:
   auto rankOf(const Trial &entry) const {
-    return std::pair(distanceBetween(target, entry.target),
-                     entry.problem.accumulate != problem.accumulate);
+    return std::tuple(distanceBetween(target, entry.target),
+                      entry.problem.activation != problem.activation,
+                      entry.problem.bias != problem.bias,
+                      entry.problem.accumulate != problem.accumulate);
   }
 
   /// Sorts `entries`, and takes the first that is accepted.

@@ -17,7 +17,8 @@ using TypePair = std::pair<ElementType, ElementType>;
 struct Flags {
   std::optional<TypePair> inputs;
   std::optional<ElementType> output;
-  std::optional<bool> transA, transB, transO, accumulate;
+  std::optional<bool> transA, transB, transO, accumulate, bias;
+  std::optional<Activation> activation;
   std::optional<int64_t> g, m, n, k;
 };
 
@@ -49,6 +50,8 @@ static void visitFlags(Flags &flags, Visitor visit) {
   visit("-transB", flags.transB);
   visit("-transO", flags.transO);
   visit("-accumulate", flags.accumulate);
+  visit("-bias", flags.bias);
+  visit("-activation", flags.activation);
   visit("-g", flags.g);
   visit("-m", flags.m);
   visit("-n", flags.n);
@@ -71,6 +74,15 @@ static Error parseValue(StringRef text, bool &value) {
   if (value || text == "0" || text.equals_insensitive("false"))
     return Error::success();
   return makeError("expected true, false, 1 or 0, not {0}", quote(text));
+}
+
+static Error parseValue(StringRef text, Activation &activation) {
+  std::optional<Activation> known = parseActivation(text);
+  if (!known)
+    return makeError("expected none, relu, gelu or gelu_tanh, not {0}",
+                     quote(text));
+  activation = *known;
+  return Error::success();
 }
 
 static Error parseValue(StringRef text, int64_t &size) {
@@ -224,7 +236,10 @@ expand(const Flags &flags, ArrayRef<DataType> defaultTypes) {
                       .m = *flags.m,
                       .n = *flags.n,
                       .k = *flags.k,
-                      .accumulate = flags.accumulate.value_or(false)};
+                      .accumulate = flags.accumulate.value_or(false),
+                      .bias = flags.bias.value_or(false),
+                      .activation =
+                          flags.activation.value_or(Activation::None)};
   WT_CHECK(problem.verifySizes());
 
   std::vector<GemmProblem> problems;
@@ -232,6 +247,10 @@ expand(const Flags &flags, ArrayRef<DataType> defaultTypes) {
     std::tie(problem.aType, problem.bType) = inputs;
     for (ElementType output : outputsOf(flags, problem.aType, defaultTypes)) {
       problem.cType = output;
+      // A type that nobody asked for is not worth a refusal.
+      if (!flags.inputs && !flags.output && defaultTypes.empty() &&
+          llvm::errorToBool(problem.verifyEpilogue()))
+        continue;
       addLayouts(flags, problem, problems);
     }
   }

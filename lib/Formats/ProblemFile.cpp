@@ -180,7 +180,7 @@ static Error writeSwitches(const CsvRow &row, llvm::raw_ostream &os) {
   for (auto [flag, column] :
        {std::pair("transA", "transA|transposeA"),
         std::pair("transB", "transB|transposeB"), std::pair("transO", "transO"),
-        std::pair("accumulate", "accumulate")}) {
+        std::pair("accumulate", "accumulate"), std::pair("bias", "bias")}) {
     WT_TRY(StringRef text, row.text(column));
     if (isTransposeLetter(text) && StringRef(flag).starts_with("trans"))
       text = text.equals_insensitive("n") ? "false" : "true";
@@ -241,6 +241,11 @@ Error Collector::addRow(const CsvRow &row) {
     leaveOut(row.line(), toString(std::move(error)));
     return Error::success();
   }
+  WT_TRY(StringRef activation, row.text("activation"));
+  if (parseActivation(activation))
+    os << " -activation " << activation;
+  else if (!activation.empty())
+    note(row.line(), "taken without the activation " + quote(activation));
   return addConfig(config);
 }
 

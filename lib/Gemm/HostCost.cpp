@@ -104,6 +104,16 @@ static double outerProductCycles(const HostShape &shape) {
          (1 + 0.02 / params.unroll);
 }
 
+/// A GELU is two dozen operations for each vector, and a ReLU next to nothing.
+static double activationCycles(const HostShape &shape) {
+  const GemmProblem &problem = shape.problem;
+  if (!llvm::is_contained({Activation::Gelu, Activation::GeluTanh},
+                          problem.activation))
+    return 0;
+  return 12 * double(problem.batch * problem.m * problem.n) /
+         double(shape.lanes);
+}
+
 double wavetune::estimateSeconds(const HostShape &shape) {
   // The thread with the largest part ends last. Its strides stay the whole's.
   HostShape part = shape;
@@ -124,6 +134,8 @@ double wavetune::estimateSeconds(const HostShape &shape) {
   if (!fitsInL2(shape))
     cycles += exposed * 4 * double(problem.k * problem.n) / farBytesPerCycle;
   cycles *= double(problem.batch);
+  // One thread finishes all of C when K is split.
+  cycles += activationCycles(shape.splitK.parts > 1 ? shape : part);
   if (shape.threads() > 1)
     cycles += forkCycles * std::log2(shape.threads());
   if (shape.splitK.parts > 1)

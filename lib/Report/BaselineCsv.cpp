@@ -36,7 +36,8 @@ static Expected<GemmProblem> problemOf(const CsvRow &row) {
   for (auto [column, flag] :
        {std::pair("DataType", "t"), std::pair("OutDataType", "out_datatype"),
         std::pair("TransA", "transA"), std::pair("TransB", "transB"),
-        std::pair("accumulate", "accumulate")}) {
+        std::pair("accumulate", "accumulate"), std::pair("bias", "bias"),
+        std::pair("activation", "activation")}) {
     if (!row.has(column))
       continue;
     WT_TRY(StringRef text, row.text(column));

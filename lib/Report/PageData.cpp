@@ -33,9 +33,12 @@ static std::string shortName(const GemmProblem &problem) {
       llvm::formatv("{0}×{1}×{2}", problem.m, problem.n, problem.k);
   if (problem.batch > 1)
     sizes = llvm::formatv("{0}×({1})", problem.batch, sizes).str();
-  return llvm::formatv("{0} {1}{2} {3}{4}", name, problem.transA ? "T" : "N",
-                       problem.transB ? "T" : "N", sizes,
-                       problem.accumulate ? " +C" : "");
+  if (problem.accumulate)
+    sizes += " +C";
+  if (problem.hasEpilogue())
+    sizes += " " + problem.epilogueName();
+  return llvm::formatv("{0} {1}{2} {3}", name, problem.transA ? "T" : "N",
+                       problem.transB ? "T" : "N", sizes);
 }
 
 static json::Object keyFields(const Target &target,

@@ -14,7 +14,7 @@ StringRef wavetune::toString(Bound bound) {
 }
 
 double wavetune::flopsPerByte(const GemmProblem &problem) {
-  int64_t bytes = problem.aBytes() + problem.bBytes() +
+  int64_t bytes = problem.aBytes() + problem.bBytes() + problem.biasBytes() +
                   problem.cBytes() * (problem.accumulate ? 2 : 1);
   return problem.flops() / double(bytes);
 }

@@ -1,4 +1,5 @@
 add_wavetune_library(Runtime
+  ActivationCheck.cpp
   Buffers.cpp
   Device.cpp
   GemmBench.cpp

@@ -8,10 +8,13 @@ using namespace wavetune;
 
 static Error checkMemory(Device &device, const GemmProblem &p) {
   // One set of operands is for checking, and at least one for timing.
-  int64_t onDevice = 2 * (p.aBytes() + p.bBytes() + p.cBytes()) +
-                     6 * GuardedBuffer::guardBytes;
-  int64_t onHost = GemmReference::bytesNeeded(p) + p.cBytes() +
-                   std::max({p.aBytes(), p.bBytes(), p.cBytes()});
+  int64_t runs = GemmReference::runsNeeded(p);
+  int64_t onDevice =
+      (runs + 1) * (p.aBytes() + p.biasBytes()) +
+      2 * (p.bBytes() + p.cBytes()) +
+      2 * (2 + runs * (p.bias ? 2 : 1)) * GuardedBuffer::guardBytes;
+  int64_t onHost = GemmReference::bytesNeeded(p) + 2 * runs * p.cBytes() +
+                   std::max(p.aBytes(), p.bBytes());
   if (device.describe().target.isHost())
     onHost += onDevice;
   else
@@ -27,6 +30,7 @@ GemmBench::GemmBench(Device &device, const GemmProblem &problem)
 Expected<std::unique_ptr<GemmBench>>
 GemmBench::create(Device &device, const GemmProblem &problem) {
   WT_CHECK(problem.verifySizes());
+  WT_CHECK(problem.verifyEpilogue());
   WT_CHECK(checkMemory(device, problem));
   auto bench = std::make_unique<GemmBench>(device, problem);
   WT_CHECK(bench->makeCheckBuffers());
@@ -34,19 +38,25 @@ GemmBench::create(Device &device, const GemmProblem &problem) {
   return bench;
 }
 
+Expected<GemmBench::Input> GemmBench::upload(StringRef name, StringRef bytes) {
+  WT_TRY(GuardedBuffer buffer,
+         GuardedBuffer::create(device, name, int64_t(bytes.size())));
+  WT_CHECK(device.write(buffer.data(), bytes));
+  return Input{std::move(buffer), hashOf(bytes)};
+}
+
 Error GemmBench::makeCheckBuffers() {
-  WT_TRY(checkA, GuardedBuffer::create(device, "A", problem.aBytes()));
-  WT_TRY(checkB, GuardedBuffer::create(device, "B", problem.bBytes()));
+  for (int index = 0; index < GemmReference::runsNeeded(problem); ++index) {
+    CheckRun &run = checkRuns.emplace_back();
+    WT_TRY(run.a, upload("A", reference.a(index)));
+    if (problem.bias) {
+      WT_TRY(run.bias, upload("the bias", reference.bias(index)));
+    }
+    run.initialC = reference.initialC(index);
+  }
+  WT_TRY(checkB, upload("B", reference.b()));
   WT_TRY(checkC, GuardedBuffer::create(device, "C", problem.cBytes()));
-  auto upload = [&](GuardedBuffer &buffer, StringRef bytes, Hash &hash) {
-    hash = hashOf(bytes);
-    return device.write(buffer.data(), bytes);
-  };
-  WT_CHECK(upload(checkA, reference.a(), aHash));
-  WT_CHECK(upload(checkB, reference.b(), bHash));
-  initialC = reference.initialC();
-  readBack.reserve(
-      std::max({problem.aBytes(), problem.bBytes(), problem.cBytes()}));
+  readBack.reserve(std::max(problem.aBytes(), problem.bBytes()));
   return Error::success();
 }
 
@@ -67,6 +77,10 @@ Error GemmBench::makeTimingBuffers() {
                                         copies));
   WT_TRY(timingC, RandomBuffers::create(device, problem.cType, problem.cBytes(),
                                         copies));
+  if (problem.bias) {
+    WT_TRY(timingBias, RandomBuffers::create(device, problem.cType,
+                                             problem.biasBytes(), copies));
+  }
   return Error::success();
 }
 
@@ -86,40 +100,52 @@ Expected<GemmBench::Loaded> GemmBench::load(const Candidate &candidate) {
   return loaded;
 }
 
-Error GemmBench::launch(const Loaded &loaded, char *a, char *b, char *c) {
-  std::array<char *, 4> pointers = {a, b, c, loaded.workspace.data()};
+Error GemmBench::launch(const Loaded &loaded, char *a, char *b, char *c,
+                        char *bias) {
+  std::array pointers = {a, b, c, loaded.workspace.data(), bias};
   StringRef arguments(reinterpret_cast<const char *>(pointers.data()),
-                      sizeof(pointers));
+                      pointerCountOf(problem) * sizeof(char *));
   for (const auto &[kernel, shape] : loaded.launches)
     WT_CHECK(device.launch(kernel, shape, arguments));
   return Error::success();
 }
 
-Error GemmBench::checkUnchanged(const GuardedBuffer &input, Hash hash,
-                                StringRef name) {
-  WT_CHECK(input.read(readBack));
-  if (hashOf(readBack) != hash)
+Error GemmBench::checkUnchanged(const Input &input, StringRef name) {
+  WT_CHECK(input.buffer.read(readBack));
+  if (hashOf(readBack) != input.hash)
     return makeError("the kernel wrote to its input {0}", name);
   return Error::success();
 }
 
+Error GemmBench::runOnce(const Loaded &loaded, CheckRun &run) {
+  WT_CHECK(device.write(checkC.data(), run.initialC));
+  WT_CHECK(launch(loaded, run.a.buffer.data(), checkB.buffer.data(),
+                  checkC.data(),
+                  problem.bias ? run.bias.buffer.data() : nullptr));
+  WT_CHECK(device.finish());
+  WT_CHECK(loaded.workspace.checkGuards());
+  WT_CHECK(checkUnchanged(run.a, "A"));
+  WT_CHECK(checkUnchanged(checkB, "B"));
+  if (problem.bias)
+    WT_CHECK(checkUnchanged(run.bias, "bias"));
+  return checkC.read(run.output);
+}
+
 Error GemmBench::checkOutput() {
-  WT_CHECK(checkC.read(readBack));
-  Hash hash = hashOf(readBack);
-  if (hash != rightOutput)
-    WT_CHECK(reference.check(readBack));
-  rightOutput = hash;
+  std::vector<Hash> hashes;
+  for (const CheckRun &run : checkRuns)
+    hashes.push_back(hashOf(run.output));
+  if (hashes != rightOutputs)
+    WT_CHECK(
+        reference.check(checkRuns.front().output, checkRuns.back().output));
+  rightOutputs = hashes;
   return Error::success();
 }
 
 Error GemmBench::admit(const Candidate &candidate) {
   WT_TRY(Loaded loaded, load(candidate));
-  WT_CHECK(device.write(checkC.data(), initialC));
-  WT_CHECK(launch(loaded, checkA.data(), checkB.data(), checkC.data()));
-  WT_CHECK(device.finish());
-  WT_CHECK(loaded.workspace.checkGuards());
-  WT_CHECK(checkUnchanged(checkA, aHash, "A"));
-  WT_CHECK(checkUnchanged(checkB, bHash, "B"));
+  for (CheckRun &run : checkRuns)
+    WT_CHECK(runOnce(loaded, run));
   WT_CHECK(checkOutput());
   admitted.push_back(std::move(loaded));
   return Error::success();
@@ -131,7 +157,8 @@ Expected<double> GemmBench::timeRuns(size_t index, int runs) {
   return device.time([&]() -> Error {
     for (int run = 0; run < runs; ++run) {
       WT_CHECK(launch(admitted[index], timingA.copy(nextCopy),
-                      timingB.copy(nextCopy), timingC.copy(nextCopy)));
+                      timingB.copy(nextCopy), timingC.copy(nextCopy),
+                      timingBias.copy(nextCopy)));
       if (++nextCopy == copies)
         nextCopy = 0;
     }

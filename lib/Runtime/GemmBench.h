@@ -40,11 +40,23 @@ private:
   };
   using Hash = llvm::XXH128_hash_t;
 
+  struct Input {
+    GuardedBuffer buffer;
+    Hash hash = {};
+  };
+  /// What differs between the runs of a check.
+  struct CheckRun {
+    Input a, bias;
+    std::string initialC, output;
+  };
+
+  Expected<Input> upload(StringRef name, StringRef bytes);
   Error makeCheckBuffers();
   Error makeTimingBuffers();
   Expected<Loaded> load(const Candidate &candidate);
-  Error launch(const Loaded &loaded, char *a, char *b, char *c);
-  Error checkUnchanged(const GuardedBuffer &input, Hash hash, StringRef name);
+  Error launch(const Loaded &loaded, char *a, char *b, char *c, char *bias);
+  Error checkUnchanged(const Input &input, StringRef name);
+  Error runOnce(const Loaded &loaded, CheckRun &run);
   Error checkOutput();
   Expected<double> timeRuns(size_t index, int runs);
 
@@ -53,13 +65,14 @@ private:
   GemmReference reference;
   std::vector<Loaded> admitted;
 
-  GuardedBuffer checkA, checkB, checkC;
-  std::string initialC, readBack;
-  Hash aHash = {}, bHash = {};
-  /// Of an output that has passed. Most right kernels give these very bytes.
-  std::optional<Hash> rightOutput;
+  std::vector<CheckRun> checkRuns;
+  Input checkB;
+  GuardedBuffer checkC;
+  std::string readBack;
+  /// Of outputs that have passed. Most right kernels give these very bytes.
+  std::vector<Hash> rightOutputs;
 
-  RandomBuffers timingA, timingB, timingC;
+  RandomBuffers timingA, timingB, timingC, timingBias;
   int64_t copies = 1, nextCopy = 0;
   bool coldCaches = false;
 };

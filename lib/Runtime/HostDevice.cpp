@@ -63,14 +63,20 @@ public:
 
   Error launch(DeviceKernel kernel, const Launch &shape, StringRef arguments,
                uint32_t /*dynamicLdsBytes*/) override {
-    std::array<void *, 4> pointers = {};
-    if (arguments.size() != sizeof(pointers))
-      return makeError("the host kernel '{0}' must take four pointers",
-                       shape.symbol);
-    std::memcpy(static_cast<void *>(pointers.data()), arguments.begin(),
-                sizeof(pointers));
-    using Function = void (*)(void *, void *, void *, void *);
-    std::apply(reinterpret_cast<Function>(kernel), pointers);
+    std::array<void *, 5> p = {};
+    size_t count = arguments.size() / sizeof(void *);
+    if (arguments.size() % sizeof(void *) || count < 4 || count > p.size())
+      return makeError(
+          "the host kernel '{0}' must take four pointers, or five with a bias",
+          shape.symbol);
+    std::memcpy(static_cast<void *>(p.data()), arguments.begin(),
+                arguments.size());
+    using Plain = void (*)(void *, void *, void *, void *);
+    using Biased = void (*)(void *, void *, void *, void *, void *);
+    if (count == 4)
+      reinterpret_cast<Plain>(kernel)(p[0], p[1], p[2], p[3]);
+    else
+      std::apply(reinterpret_cast<Biased>(kernel), p);
     return Error::success();
   }
 

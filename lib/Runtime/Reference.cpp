@@ -2,6 +2,8 @@
 
 #include "wavetune/Runtime/Reference.h"
 
+#include "ActivationCheck.h"
+
 #include "llvm/ADT/APFloat.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/Format.h"
@@ -66,10 +68,10 @@ static std::vector<int8_t> transposed(ArrayRef<int8_t> values, int64_t rows,
 }
 
 static std::string encodeValues(ArrayRef<int8_t> values, ElementType type,
-                                Fp8Kind fp8) {
+                                Fp8Kind fp8, bool negated = false) {
   std::array<uint32_t, 2 * maxMagnitude + 1> codes = {};
   for (int value = -maxMagnitude; value <= maxMagnitude; ++value)
-    codes[value + maxMagnitude] = encode(value, type, fp8);
+    codes[value + maxMagnitude] = encode(negated ? -value : value, type, fp8);
 
   // Every store is four bytes wide, and the next one overwrites the excess.
   size_t size = byteSize(type);
@@ -101,14 +103,32 @@ GemmReference::GemmReference(const GemmProblem &problem, Fp8Kind fp8)
     addend = randomValues(rows * problem.n, maxMagnitude, random);
   for (uint32_t &weight : weights)
     weight = uint32_t(random()) | 1;
+  if (problem.bias)
+    biasValues = randomValues(problem.n, maxMagnitude, random);
+  if (problem.activation != Activation::None)
+    steerFirstSum();
   computeChecksums();
+}
+
+/// Activations differ only near 0, where a few long sums would hardly ever
+/// fall. So signs in B are flipped until one does.
+void GemmReference::steerFirstSum() {
+  constexpr int64_t wanted = 2;
+  int64_t excess = exactValue(0, 0) - wanted;
+  for (int64_t i = 0; i < problem.k; ++i) {
+    int64_t flipped = excess - int64_t(2) * aValues[i] * bValues[i];
+    if (std::abs(flipped) < std::abs(excess)) {
+      bValues[i] = int8_t(-bValues[i]);
+      excess = flipped;
+    }
+  }
 }
 
 int64_t GemmReference::bytesNeeded(const GemmProblem &p) {
   int64_t values =
       p.batch * ((p.m + p.n) * p.k + (p.accumulate ? p.m * p.n : 0));
   int64_t transposedCopy = p.batch * std::max(p.m, p.n) * p.k;
-  return values + transposedCopy +
+  return values + transposedCopy + p.biasBytes() +
          int64_t(sizeof(uint32_t)) * (p.batch * p.m + p.n + p.k);
 }
 
@@ -123,6 +143,7 @@ static uint32_t weigh(const int8_t *values, ArrayRef<uint32_t> weights) {
 void GemmReference::computeChecksums() {
   auto [m, n, k] = std::tuple(problem.m, problem.n, problem.k);
   checksums.resize(problem.batch * m);
+  uint32_t weightedBias = problem.bias ? weigh(biasValues.data(), weights) : 0;
   std::vector<uint32_t> weightedB;
   for (int64_t g = 0; g < problem.batch; ++g) {
     weightedB.assign(k, 0);
@@ -133,7 +154,7 @@ void GemmReference::computeChecksums() {
         weightedB[i] += uint32_t(values[i]) * weight;
     }
     for (int64_t row = g * m; row < (g + 1) * m; ++row)
-      checksums[row] = weigh(&aValues[row * k], weightedB) +
+      checksums[row] = weigh(&aValues[row * k], weightedB) + weightedBias +
                        (addend.empty() ? 0 : weigh(&addend[row * n], weights));
   }
 }
@@ -143,14 +164,16 @@ int64_t GemmReference::exactValue(int64_t row, int64_t column) const {
   const int8_t *b =
       &bValues[(row / problem.m * problem.n + column) * problem.k];
   int sum = addend.empty() ? 0 : addend[row * problem.n + column];
+  if (problem.bias)
+    sum += biasValues[column];
   return std::inner_product(a, a + problem.k, b, sum);
 }
 
-std::string GemmReference::a() const {
+std::string GemmReference::a(int run) const {
   if (!problem.transA)
-    return encodeValues(aValues, problem.aType, fp8);
+    return encodeValues(aValues, problem.aType, fp8, run == 1);
   return encodeValues(transposed(aValues, problem.m, problem.k), problem.aType,
-                      fp8);
+                      fp8, run == 1);
 }
 
 std::string GemmReference::b() const {
@@ -160,9 +183,13 @@ std::string GemmReference::b() const {
                       fp8);
 }
 
-std::string GemmReference::initialC() const {
+std::string GemmReference::bias(int run) const {
+  return encodeValues(biasValues, problem.cType, fp8, run == 1);
+}
+
+std::string GemmReference::initialC(int run) const {
   if (problem.accumulate)
-    return encodeValues(addend, problem.cType, fp8);
+    return encodeValues(addend, problem.cType, fp8, run == 1);
   std::string poison(problem.cBytes(), poisonByte(problem.cType, fp8));
   return poison;
 }
@@ -170,10 +197,11 @@ std::string GemmReference::initialC() const {
 /// One check of one output.
 class GemmReference::Checker {
 public:
-  Checker(const GemmReference &reference, StringRef output)
+  Checker(const GemmReference &reference, StringRef output, StringRef negated)
       : reference(reference), problem(reference.problem), type(problem.cType),
-        fp8(reference.fp8), output(output), size(byteSize(type)),
-        limit(exactLimit(type, fp8)) {
+        fp8(reference.fp8), outputs{output, negated}, size(byteSize(type)),
+        limit(exactLimit(type, fp8)),
+        activation(problem.activation, type, fp8) {
     if (size < 4)
       for (uint32_t bits = 0; bits < 1U << 8 * size; ++bits)
         decoded.push_back(decode(bits, type, fp8));
@@ -203,7 +231,7 @@ public:
     uint32_t sum = 0;
     bool complete = true;
     for (int64_t column = 0; column < problem.n; ++column) {
-      double value = valueAt(row, column);
+      double value = sumAt(row, column);
       bool plausible =
           std::abs(value) < 0x1p62 && value == double(int64_t(value));
       if (plausible && std::abs(value) < limit) {
@@ -225,12 +253,12 @@ public:
   }
 
 private:
-  const char *addressOf(int64_t row, int64_t column) const {
-    return output.begin() + (row * problem.n + column) * size;
+  const char *addressOf(int run, int64_t row, int64_t column) const {
+    return outputs[run].begin() + (row * problem.n + column) * size;
   }
 
-  double valueAt(int64_t row, int64_t column) const {
-    const char *address = addressOf(row, column);
+  double valueAt(int run, int64_t row, int64_t column) const {
+    const char *address = addressOf(run, row, column);
     if (size == 1)
       return decoded[uint8_t(*address)];
     if (size == 2)
@@ -240,18 +268,32 @@ private:
                                     : double(int32_t(bits));
   }
 
-  /// Returns the element's value before rounding.
+  /// The rounded sum that the outputs stand for, or else NaN.
+  double sumAt(int64_t row, int64_t column) const {
+    double value = valueAt(0, row, column);
+    return problem.activation == Activation::None
+               ? value
+               : activation.invert(value, valueAt(1, row, column));
+  }
+
+  /// Returns the element's sum before rounding.
   Expected<int64_t> checkElement(int64_t row, int64_t column) const {
     int64_t exact = reference.exactValue(row, column);
-    double expected = roundResult(exact, type, fp8),
-           value = valueAt(row, column);
-    if (value == expected)
-      return exact;
+    for (int run = 0; run < runsNeeded(problem); ++run)
+      WT_CHECK(checkValue(run, row, column, run == 0 ? exact : -exact));
+    return exact;
+  }
+
+  Error checkValue(int run, int64_t row, int64_t column, int64_t exact) const {
+    ActivationCheck::Range expected = activation.resultFor(exact);
+    double value = valueAt(run, row, column);
+    if (expected.contains(value))
+      return Error::success();
     std::string place = llvm::formatv("C[{0},{1},{2}]", row / problem.m,
                                       row % problem.m, column);
     if (!problem.accumulate &&
-        StringRef(addressOf(row, column), size).count(poisonByte(type, fp8)) ==
-            size_t(size))
+        StringRef(addressOf(run, row, column), size)
+                .count(poisonByte(type, fp8)) == size_t(size))
       return makeError("wrong result: {0} was not written, or was made from "
                        "memory that was not",
                        place);
@@ -259,27 +301,29 @@ private:
       return makeError("wrong result: {0} is not a number", place);
     return makeError("wrong result: {0} is {1}, but should be {2}", place,
                      llvm::format("%.9g", value),
-                     llvm::format("%.9g", expected));
+                     llvm::format("%.9g", (expected.low + expected.high) / 2));
   }
 
   const GemmReference &reference;
   const GemmProblem &problem;
   ElementType type;
   Fp8Kind fp8;
-  StringRef output;
+  std::array<StringRef, 2> outputs;
   int64_t size;
   double limit;
+  ActivationCheck activation;
   /// The value of each bit pattern of a narrow type.
   std::vector<double> decoded;
   /// Each costs a conversion too, so even short dot products are not free.
   int64_t budget = std::min(productBudget, problem.k << 20);
 };
 
-Error GemmReference::check(StringRef output) const {
-  if (int64_t(output.size()) != problem.cBytes())
-    return makeError("C has {0} bytes, but should have {1}", output.size(),
-                     problem.cBytes());
-  Checker checker(*this, output);
+Error GemmReference::check(StringRef output, StringRef negated) const {
+  for (StringRef c : {output, runsNeeded(problem) == 1 ? output : negated})
+    if (int64_t(c.size()) != problem.cBytes())
+      return makeError("C has {0} bytes, but should have {1}", c.size(),
+                       problem.cBytes());
+  Checker checker(*this, output, negated);
   for (int64_t row = 0; row < problem.batch * problem.m; ++row)
     WT_CHECK(checker.checkRow(row));
   return checker.checkSamples();

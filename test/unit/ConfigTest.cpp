@@ -7,6 +7,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <random>
+#include <set>
 
 using namespace wavetune;
 using testing::ElementsAre;
@@ -91,4 +92,28 @@ TEST(Config, MistakesNameTheirCure) {
         std::pair("\xFF\xFE-", "save the file as UTF-8"),
         std::pair("-g 9999 -m 2000000000 -n 2000000000 -k 1", "too large")})
     EXPECT_THAT(refusalOf(line), HasSubstr(message));
+}
+
+TEST(Config, EachEpilogueHasItsOwnKeyAndSymbol) {
+  std::set<std::string> symbols;
+  for (bool bias : {false, true})
+    for (Activation activation : {Activation::None, Activation::Relu,
+                                  Activation::Gelu, Activation::GeluTanh}) {
+      GemmProblem problem = {.bias = bias, .activation = activation};
+      EXPECT_EQ(cantFail(parseProblemKey(problem.key())), problem);
+      EXPECT_TRUE(symbols.insert(problem.symbol()).second);
+    }
+  EXPECT_EQ(cantFail(parseProblemKey(GemmProblem().key() +
+                                     " -bias 0 -activation None"))
+                .key(),
+            "-t f32 -out_datatype f32 -transA false -transB false -g 1 -m 1 -n "
+            "1 -k 1");
+}
+
+TEST(Config, AnEpilogueWithoutATypeMeansTheFloatTypes) {
+  std::vector<GemmProblem> problems =
+      cantFail(parseConfigLine("-m 1 -n 1 -k 1 -bias true"));
+  EXPECT_EQ(problems.size(), 8U);
+  for (const GemmProblem &problem : problems)
+    EXPECT_FALSE(isInteger(problem.cType));
 }

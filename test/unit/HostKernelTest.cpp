@@ -23,7 +23,7 @@ TEST(HostKernel, RandomProblemsAndParametersAreExact) {
   auto flip = [&] { return upTo(2) == 1; };
   auto runner = cantFail(Runner::start(WAVETUNE_RUNNER, "host"));
 
-  for (int done = 0; done < 120;) {
+  for (int done = 0; done < 160;) {
     Target target = cantFail(Target::parse(
         "host:" + allHostIsas()[random() % allHostIsas().size()].name.str() +
         ":threads=12"));
@@ -34,6 +34,10 @@ TEST(HostKernel, RandomProblemsAndParametersAreExact) {
                            .transA = flip(),
                            .transB = flip(),
                            .accumulate = flip()};
+    if (flip()) {
+      problem.bias = flip();
+      problem.activation = Activation(upTo(4) - 1);
+    }
     bool dots = upTo(2) == 1;
     HostParams params = {dots ? VectorAxis::K : VectorAxis::N,
                          upTo(8),

@@ -138,6 +138,22 @@ TEST(Lookup, TheAccumulatingTwinIsCompatible) {
   EXPECT_EQ(lookUp({plain, own}, "MI300X", twin).source, own);
 }
 
+TEST(Lookup, AnotherEpilogueIsOnlyTheNearest) {
+  GemmProblem fused = cube(1024);
+  fused.activation = Activation::Gelu;
+  Trial unbiased = entryFor("MI300X", fused);
+  fused.bias = true;
+  Trial plain = entryFor("MI300X", cube(1024)), own = entryFor("MI300X", fused);
+  Found found =
+      lookUp({entryFor("MI300X", cube(1000)), plain}, "MI300X", fused);
+  EXPECT_EQ(found.match, Match::Nearest);
+  EXPECT_EQ(found.source, plain);
+  EXPECT_EQ(lookUp({plain, unbiased}, "MI300X", fused).source, unbiased);
+  EXPECT_EQ(lookUp(own, "MI300X").match, Match::Nearest);
+  EXPECT_EQ(lookUp({plain, own}, "MI300X", fused).match, Match::Exact);
+  EXPECT_EQ(lookUp({plain, own}, "MI300X").source, plain);
+}
+
 TEST(Lookup, CountsThatDifferAreAmbiguousAndTheMostCusWin) {
   Trial large = entryFor("MI300X", cube(1024));
   Found found = lookUp({entryFor("MI300A", cube(1024)), large}, "gfx942");

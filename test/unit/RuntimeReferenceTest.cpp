@@ -7,6 +7,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <cstring>
 #include <random>
 
@@ -105,6 +106,30 @@ TEST(RuntimeReferenceTest, FindsOneWrongElementAmongMany) {
       solved.put(49321, wrong);
       EXPECT_THAT(solved.verdict(), HasSubstr("C[0,123,121]"));
     }
+  }
+}
+
+TEST(RuntimeReferenceTest, AGeluIsCheckedInEveryFloatType) {
+  for (ElementType type : {F32, F16, BF16, FP8, BF8}) {
+    GemmProblem p = {type, type, type, 2, 9, 11, 70};
+    p.activation = Activation::Gelu;
+    Fp8Kind fp8 = type == FP8 ? Fp8Kind::Fnuz : Fp8Kind::Ocp;
+    Solved first(p, fp8, p.k), second = first;
+    std::vector<double> sums = first.all(first.c, type);
+    auto verdictFor = [&](double (*activation)(double)) {
+      for (auto [index, sum] : llvm::enumerate(sums)) {
+        first.put(int64_t(index), activation(sum));
+        second.put(int64_t(index), activation(-sum));
+      }
+      return llvm::toString(first.reference.check(first.c, second.c));
+    };
+    SCOPED_TRACE(p.key());
+    EXPECT_EQ(verdictFor([](double x) {
+                return x * std::erfc(-x / std::sqrt(2)) / 2;
+              }),
+              "");
+    EXPECT_THAT(verdictFor([](double x) { return std::max(x, 0.0); }),
+                HasSubstr("wrong result"));
   }
 }
 

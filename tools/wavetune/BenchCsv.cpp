@@ -9,7 +9,8 @@ using namespace wavetune;
 using Cells = std::vector<std::pair<StringRef, llvm::json::Value>>;
 
 static Cells cellsOf(size_t index, const GemmProblem &problem, const Row &row,
-                     const Target &target, ArrayRef<StringRef> moreFields) {
+                     const Target &target, bool withEpilogue,
+                     ArrayRef<StringRef> moreFields) {
   auto field = [&](StringRef name) {
     const llvm::json::Value *value = row.get(name);
     return value ? *value : nullptr;
@@ -33,6 +34,10 @@ static Cells cellsOf(size_t index, const GemmProblem &problem, const Row &row,
                  {"runtime", field("runtime")},
                  {"reason", field("reason")},
                  {"accumulate", problem.accumulate}};
+  if (withEpilogue) {
+    cells.emplace_back("bias", problem.bias);
+    cells.emplace_back("activation", toString(problem.activation));
+  }
   for (StringRef name : moreFields)
     cells.emplace_back(name, field(name));
   cells.emplace_back("target", target.str());
@@ -44,8 +49,11 @@ std::string wavetune::makeBenchCsv(ArrayRef<GemmProblem> problems,
                                    ArrayRef<StringRef> moreFields) {
   std::string text;
   llvm::raw_string_ostream os(text);
+  bool withEpilogue =
+      llvm::any_of(problems, std::mem_fn(&GemmProblem::hasEpilogue));
   for (auto [index, problem, row] : llvm::enumerate(problems, rows)) {
-    Cells cells = cellsOf(index, problem, row, target, moreFields);
+    Cells cells =
+        cellsOf(index, problem, row, target, withEpilogue, moreFields);
     if (index == 0)
       os << llvm::join(llvm::make_first_range(cells), ",") << '\n';
     llvm::interleave(

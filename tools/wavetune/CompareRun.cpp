@@ -88,6 +88,10 @@ static Error explain(const Words &command, StringRef what, StringRef log) {
 
 static Expected<std::vector<Figure>> runOnce(const Words &command,
                                              const GemmProblem &problem) {
+  if (problem.hasEpilogue())
+    return makeError("{0} is run only for GEMMs without a bias or an "
+                     "activation; leave out -bias and -activation",
+                     toolName);
   TemporaryFile file;
   WT_CHECK(file.create());
   StringRef log = file.path;

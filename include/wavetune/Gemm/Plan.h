@@ -15,11 +15,17 @@ namespace wavetune {
 
 /// The launches of one GEMM, in order. Each kernel takes four pointers: to
 /// dense A, B and C, and to a workspace that the caller owns, whose content
-/// does not matter. On AMD all four are aligned to 16 bytes.
+/// does not matter. With a bias, a fifth points to that. On AMD all are aligned
+/// to 16 bytes.
 struct GemmPlan {
   std::vector<Launch> launches;
   int64_t workspaceBytes = 0;
 };
+
+/// How many pointers each kernel of `problem` takes.
+inline int pointerCountOf(const GemmProblem &problem) {
+  return problem.bias ? 5 : 4;
+}
 
 /// The plan for valid parameters.
 GemmPlan planGemm(const GemmProblem &problem, const GemmParams &params,

@@ -15,6 +15,10 @@ namespace wavetune {
 /// The inputs are small nonzero integers, so sums are exact in any order and a
 /// dropped term shows. Making a reference and checking an output both take time
 /// in proportion to the matrices' sizes, and not to the product's cost.
+///
+/// An activation hides the negative sums. So such a kernel is run twice, the
+/// second time with A, C and the bias negated: then each element's sum comes
+/// through in one run, and its activation shows in the other.
 class GemmReference {
 public:
   GemmReference(const GemmProblem &problem, Fp8Kind fp8);
@@ -22,28 +26,37 @@ public:
   /// The most memory that a reference holds.
   static int64_t bytesNeeded(const GemmProblem &problem);
 
+  static int runsNeeded(const GemmProblem &problem) {
+    return problem.activation == Activation::None ? 1 : 2;
+  }
+
   /// The operands, as a kernel reads them.
-  std::string a() const;
+  std::string a(int run = 0) const;
   std::string b() const;
+  std::string bias(int run = 0) const;
   /// What C holds before the kernel runs: the addend, or else poison.
-  std::string initialC() const;
+  std::string initialC(int run = 0) const;
 
   /// Fails, naming an element and its right value, unless `output` is C. Any
   /// one wrong element shows, unless most are too large for C's type to hold
   /// exactly; then a sample that includes the edges is checked.
-  Error check(StringRef output) const;
+  /// `negated` is the output of the second run, if there is one.
+  Error check(StringRef output, StringRef negated = {}) const;
 
 private:
   class Checker;
 
-  /// Element `column` of row `row` of C, where rows count across the batch.
+  /// Element `column` of row `row` of C before the activation, where rows count
+  /// across the batch.
   int64_t exactValue(int64_t row, int64_t column) const;
+  void steerFirstSum();
   void computeChecksums();
 
   GemmProblem problem;
   Fp8Kind fp8;
-  /// [batch,m,k], [batch,n,k] and, if it accumulates, [batch,m,n].
-  std::vector<int8_t> aValues, bValues, addend;
+  /// [batch,m,k], [batch,n,k] and, if the problem has them, [batch,m,n] and
+  /// [n].
+  std::vector<int8_t> aValues, bValues, addend, biasValues;
   /// Each row of C times `weights`, modulo 2^32. The weights are odd, so that
   /// no one error cancels, and differ, so that elements cannot change places.
   std::vector<uint32_t> weights, checksums;
