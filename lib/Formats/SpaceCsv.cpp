@@ -6,6 +6,9 @@
 #include "wavetune/Formats/Csv.h"
 #include "wavetune/Formats/Lines.h"
 
+#include <map>
+#include <set>
+
 using namespace wavetune;
 
 constexpr StringRef timeColumn = "time_ms";
@@ -54,10 +57,6 @@ private:
         space.parameters.size() > maxSpaceParameters)
       return makeError("a space needs 1 to {0} columns of parameters, not {1}",
                        maxSpaceParameters, space.parameters.size());
-    llvm::sort(space.parameters,
-               [](const SpaceColumn &a, const SpaceColumn &b) {
-                 return StringRef(a.name).compare_insensitive(b.name) < 0;
-               });
     positions.resize(space.parameters.size());
     return Error::success();
   }
@@ -82,6 +81,20 @@ private:
 };
 } // namespace
 
+/// Orders the columns by what they hold, so that a seed's choices never depend
+/// on their names, and on their order only where two have the same values.
+static void orderByValues(std::vector<SpaceColumn> &columns) {
+  using Value = std::pair<std::optional<double>, std::string>;
+  std::multimap<std::set<Value>, SpaceColumn> ordered;
+  for (SpaceColumn &column : columns) {
+    std::set<Value> values;
+    for (auto [number, text] : llvm::zip_equal(column.numbers, column.texts))
+      values.emplace(number, number ? "" : text);
+    ordered.emplace(std::move(values), std::move(column));
+  }
+  llvm::move(llvm::make_second_range(ordered), columns.begin());
+}
+
 Expected<SpaceCsv> wavetune::readSpaceCsv(StringRef path) {
   SpaceReader reader;
   WT_CHECK(forEachCsvRow(path, {timeColumn},
@@ -89,5 +102,6 @@ Expected<SpaceCsv> wavetune::readSpaceCsv(StringRef path) {
   if (llvm::count(reader.space.timesMs, std::nullopt) ==
       ptrdiff_t(reader.space.timesMs.size()))
     return makeError("{0}: no point has a time", displayName(path));
+  orderByValues(reader.space.parameters);
   return std::move(reader.space);
 }

@@ -134,7 +134,7 @@ static std::vector<float> spread(const Grid &grid, const PriorTrials &prior,
   std::vector<float> scores(grid.size(), NAN);
   for (auto [row, score] : llvm::zip_equal(rows, rowScores))
     if (std::optional<size_t> point = grid.find(prior.points.row(row)))
-      scores[*point] = float(score);
+      scores[*point] = std::fmin(scores[*point], float(score));
   fillGaps(grid, prior.points, rows, rowScores, settings, scores);
   return scores;
 }

@@ -24,7 +24,7 @@ struct SpaceColumn {
 };
 
 struct SpaceCsv {
-  /// In the order of their names.
+  /// In the order of the values that they hold.
   std::vector<SpaceColumn> parameters;
   /// Nothing stands for `failed`.
   std::vector<std::optional<double>> timesMs;
