@@ -11,7 +11,12 @@ static const size_t sizeLimits[] = {40, 400, SIZE_MAX};
 
 StringRef wavetune::toString(SpaceSize size) { return sizeNames[int(size)]; }
 
-size_t wavetune::trialBudget(SpaceSize size) { return sizeLimits[int(size)]; }
+size_t wavetune::trialBudget(SpaceSize size, const Target &target) {
+  // A host has far fewer candidates than a GPU.
+  constexpr size_t quickOnHost = 24;
+  return size == SpaceSize::Quick && target.isHost() ? quickOnHost
+                                                     : sizeLimits[int(size)];
+}
 
 Expected<SpaceSize> wavetune::parseSpaceSize(StringRef text) {
   for (auto [index, name] : llvm::enumerate(sizeNames))
@@ -23,6 +28,7 @@ Expected<SpaceSize> wavetune::parseSpaceSize(StringRef text) {
 Error wavetune::checkSupported(const GemmProblem &problem,
                                const Target &target) {
   WT_CHECK(problem.verifySizes());
+  WT_CHECK(problem.verifyEpilogue());
   if (!target.isHost())
     return checkAmdSupport(problem, target);
   for (ElementType type : {problem.aType, problem.bType, problem.cType})
@@ -61,9 +67,8 @@ double wavetune::estimateSeconds(const GemmProblem &problem,
 static std::vector<Ranked> listCandidates(const GemmProblem &problem,
                                           const Target &target,
                                           Breadth breadth) {
-  return target.isHost()
-             ? listHostCandidates(problem, target, breadth)
-             : listAmdCandidates(problem, target, breadth);
+  return target.isHost() ? listHostCandidates(problem, target, breadth)
+                         : listAmdCandidates(problem, target, breadth);
 }
 
 static bool isFaster(const Ranked &a, const Ranked &b) {
@@ -114,7 +119,7 @@ wavetune::enumerateSpace(const GemmProblem &problem, const Target &target,
 
   std::vector<GemmParams> space = {first};
   for (const Ranked &candidate : candidates)
-    if (space.size() < trialBudget(size) && candidate.params != first)
+    if (space.size() < trialBudget(size, target) && candidate.params != first)
       space.push_back(candidate.params);
   return space;
 }

@@ -123,12 +123,13 @@ Error wavetune::runTune(const Arguments &args) {
   testbed.announce();
   Progress progress(args.has(OPT_quiet) ? llvm::nulls() : llvm::errs(),
                     terminalColumns(), problems.size());
-  TuneRun run{testbed,
-              log,
-              seed,
-              {.budget = budget ? size_t(*budget) : trialBudget(size),
-               .retune = args.has(OPT_retune),
-               .onProgress = std::bind_front(&Progress::update, &progress)}};
+  TuneRun run{
+      testbed,
+      log,
+      seed,
+      {.budget = budget ? size_t(*budget) : trialBudget(size, testbed.target),
+       .retune = args.has(OPT_retune),
+       .onProgress = std::bind_front(&Progress::update, &progress)}};
   std::vector<Row> rows;
   Failures failures;
   for (const GemmProblem &problem : problems) {

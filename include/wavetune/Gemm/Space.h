@@ -30,7 +30,7 @@ enum class SpaceSize : uint8_t { Quick, Full, Exhaustive };
 StringRef toString(SpaceSize size);
 Expected<SpaceSize> parseSpaceSize(StringRef text);
 /// How many trials a search of this size spends on the whole space.
-size_t trialBudget(SpaceSize size);
+size_t trialBudget(SpaceSize size, const Target &target);
 
 /// The valid candidates, most promising first. The list is deterministic, is
 /// never empty, starts with the `heuristicParams`, and is a prefix of the list
