@@ -52,6 +52,14 @@ int hipStreamDestroy(Stream *stream) {
   return Success;
 }
 
+/// This returns the device, or -1, and not a status.
+int hipGetStreamDeviceId(Stream *stream) {
+  std::scoped_lock lock(gpu().mutex);
+  if (!stream)
+    return Gpu::device;
+  return gpu().streams.contains(stream) ? stream->device : -1;
+}
+
 int hipStreamSynchronize(Stream *stream) {
   ENTER(nameOf(stream));
   if (Status status = gpu().checkStream(stream))
