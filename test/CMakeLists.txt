@@ -16,4 +16,4 @@ add_custom_target(check-wavetune
   COMMAND ${WAVETUNE_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   USES_TERMINAL)
 add_dependencies(check-wavetune wavetune wavetune-opt WavetuneMLIRPlugin
-  WavetuneLLVMPlugin WavetuneStandInHip WavetuneUnitTests)
+  WavetuneLLVMPlugin WavetuneRocmRuntime WavetuneStandInHip WavetuneUnitTests)

@@ -22,6 +22,8 @@ config.environment["PATH"] = os.pathsep.join(
 config.substitutions += [
     ("%mlir_plugin", str(build / "lib" / "WavetuneMLIRPlugin.so")),
     ("%llvm_plugin", str(build / "lib" / "WavetuneLLVMPlugin.so")),
+    ("%rocm_runtime", str(build / "lib" / "libwavetune_rocm_runtime.so")),
+    ("%build_dir", str(build)),
     ("%standin", config.standin),
     ("%shared", config.shared_dir),
     ("%llvm_lib_dir", config.llvm_lib_dir),

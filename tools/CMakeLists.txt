@@ -1,5 +1,6 @@
 add_subdirectory(llvm-plugin)
 add_subdirectory(mlir-plugin)
+add_subdirectory(rocm-runtime)
 add_subdirectory(wavetune)
 add_subdirectory(wavetune-opt)
 add_subdirectory(wavetune-runner)

@@ -48,43 +48,29 @@ static Expected<void *> openLibrary() {
       "install ROCm, or set ROCM_PATH or WAVETUNE_HIP_LIBRARY");
 }
 
-template <typename... Params>
-static bool bindOne(void *library, HipFunction<Params...> &function) {
-  function.address =
-      reinterpret_cast<int (*)(Params...)>(dlsym(library, function.name));
-  return function.address != nullptr;
-}
+void *HipLibrary::find(const char *name) const { return dlsym(handle, name); }
 
-Error HipLibrary::bindAll(void *library) {
-  getErrorString = reinterpret_cast<decltype(getErrorString)>(
-      dlsym(library, "hipGetErrorString"));
-  bindOne(library, getPciBusId);
-  bindOne(library, getUuid);
-  bindOne(library, memGetInfo);
-  if (!bindOne(library, getProperties)) {
+Error HipLibrary::bindAll() {
+  getErrorString =
+      reinterpret_cast<decltype(getErrorString)>(find("hipGetErrorString"));
+  bind(getPciBusId);
+  bind(getUuid);
+  bind(memGetInfo);
+  if (!bind(getProperties)) {
     getProperties.name = "hipGetDeviceProperties";
     layout = hip::oldProperties;
   }
-  SmallVector<StringRef> missing;
-  auto require = [&](auto &...functions) {
-    ((bindOne(library, functions) ? void() : missing.push_back(functions.name)),
-     ...);
-  };
-  require(init, runtimeGetVersion, getDeviceCount, setDevice, getProperties,
-          malloc, free, memcpy, moduleLoadData, moduleUnload, moduleGetFunction,
-          moduleLaunchKernel, deviceSynchronize, eventCreate, eventDestroy,
-          eventRecord, eventSynchronize, eventElapsedTime);
-  if (!missing.empty())
-    return makeError("the HIP runtime has no {0}: use the libamdhip64 of ROCm "
-                     "5 or later",
-                     missing.front());
-  return Error::success();
+  return require(init, runtimeGetVersion, getDeviceCount, setDevice,
+                 getProperties, malloc, free, memcpy, moduleLoadData,
+                 moduleUnload, moduleGetFunction, moduleLaunchKernel,
+                 deviceSynchronize, eventCreate, eventDestroy, eventRecord,
+                 eventSynchronize, eventElapsedTime);
 }
 
 Expected<HipLibrary> HipLibrary::load() {
-  WT_TRY(void *library, openLibrary());
   HipLibrary hip;
-  WT_CHECK(hip.bindAll(library));
+  WT_TRY(hip.handle, openLibrary());
+  WT_CHECK(hip.bindAll());
   return hip;
 }
 

@@ -29,6 +29,17 @@ struct HipLibrary {
     return check(function.name, function.address(args...));
   }
 
+  /// Finds each of `functions`, or fails and names one that is missing.
+  template <typename... Functions>
+  Error require(Functions &...functions) const {
+    const char *missing = nullptr;
+    ((missing = missing || bind(functions) ? missing : functions.name), ...);
+    return missing ? makeError("the HIP runtime has no {0}: use the "
+                               "libamdhip64 of ROCm 5 or later",
+                               missing)
+                   : Error::success();
+  }
+
   HipFunction<unsigned> init{"hipInit"};
   HipFunction<int *> runtimeGetVersion{"hipRuntimeGetVersion"};
   HipFunction<int *> getDeviceCount{"hipGetDeviceCount"};
@@ -59,8 +70,17 @@ struct HipLibrary {
 
 private:
   Error check(StringRef function, int code) const;
-  Error bindAll(void *library);
+  Error bindAll();
+  void *find(const char *name) const;
 
+  template <typename... Params>
+  bool bind(HipFunction<Params...> &function) const {
+    function.address =
+        reinterpret_cast<int (*)(Params...)>(find(function.name));
+    return function.address != nullptr;
+  }
+
+  void *handle = nullptr;
   const char *(*getErrorString)(int) = nullptr;
 };
 

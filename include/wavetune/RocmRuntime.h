@@ -1,0 +1,24 @@
+// How a C or C++ program learns that GPU work compiled from MLIR has failed.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_ROCMRUNTIME_H
+#define WAVETUNE_ROCMRUNTIME_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// The first failure in any thread, or null. While there is one, launches,
+/// copies and allocations are skipped, so results must not be used. The text
+/// lasts until the calling thread asks again.
+const char *wavetuneRocmError(void);
+
+/// Forgets the failure, so that later work runs again.
+void wavetuneRocmClearError(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // WAVETUNE_ROCMRUNTIME_H
