@@ -70,7 +70,9 @@ static Error writeExport(const Export &library, StringRef directory) {
   for (const ExportedFile &file : files) {
     std::string path = pathIn(directory, file.path);
     StringRef parent = llvm::sys::path::parent_path(path);
-    if (std::error_code code = llvm::sys::fs::create_directories(parent))
+    // LLVM's default mode would hide the library from other users.
+    if (std::error_code code = llvm::sys::fs::create_directories(
+            parent, /*IgnoreExisting=*/true, llvm::sys::fs::all_all))
       return withContext("cannot make the directory",
                          llvm::createFileError(parent, code));
     WT_CHECK(writeFile(path, file.content));
