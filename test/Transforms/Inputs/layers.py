@@ -49,7 +49,9 @@ def generic(out: str, body: str, second: str = "", source: str = "p") -> str:
 
 
 def named(out: str, op: str, first: str, second: str) -> str:
-    return f"%{out} = linalg.{op} ins(%{first}, %{second} : !t, !t) outs(%e : !t) -> !t\n"
+    return (
+        f"%{out} = linalg.{op} ins(%{first}, %{second} : !t, !t) outs(%e : !t) -> !t\n"
+    )
 
 
 def product(start: str = "z") -> str:
@@ -69,19 +71,29 @@ TANH = """%c = math.powf %x, %three; %d = arith.mulf %c, %cubic; %f = arith.addf
   %h = arith.mulf %half, %x; %g = arith.mulf %h, %u"""
 SELECT = "%c = arith.cmpf ugt, %x, %zero; %m = arith.select %c, %x, %zero"
 SPREAD = "%w = linalg.broadcast ins(%v : !v) outs(%e : !t) dimensions = [0]\n"
-WIDE = "%wide = tensor.expand_shape %v [[0, 1]] output_shape [1, 3] : !v into tensor<1x3xf32>\n"
+WIDE = """%wide = tensor.expand_shape %v [[0, 1]] output_shape [1, 3]
+  : !v into tensor<1x3xf32>\n"""
+ELEMENTWISE = "elementwise kind=#linalg.elementwise_kind<add>"
 P = product()
 BIASED = P + generic("q", ADD, "v #col")
 
 TENSORS = [
     ("bias relu", P + generic("r", ADD + "; %m = arith.maxnumf %zero, %s", "v #col")),
     ("bias relu", BIASED + generic("r", SELECT, source="q")),
-    ("bias relu", P + SPREAD + named("q", "add", "w", "p") + named("r", "max", "q", "z")),
-    ("bias", P + SPREAD + named("r", "elementwise kind=#linalg.elementwise_kind<add>", "p", "w")),
+    (
+        "bias relu",
+        P + SPREAD + named("q", "add", "w", "p") + named("r", "max", "q", "z"),
+    ),
+    ("bias", P + SPREAD + named("r", ELEMENTWISE, "p", "w")),
     ("bias", P + WIDE + generic("r", ADD, "wide #first")),
     ("bias gelu", SPREAD + product("w") + generic("r", GELU)),
     ("bias gelu_tanh", BIASED + generic("r", TANH, source="q")),
-    ("gelu", P + generic("q", ERF + "; %h = arith.mulf %u, %half") + named("r", "mul", "p", "q")),
+    (
+        "gelu",
+        P
+        + generic("q", ERF + "; %h = arith.mulf %u, %half")
+        + named("r", "mul", "p", "q"),
+    ),
     ("accumulate relu", product("a") + generic("r", RELU)),
     # Another use of a value ends the fusion there.
     ("", P + generic("r", RELU) + show("p")),
@@ -95,10 +107,10 @@ TENSORS = [
     ("", P + generic("r", SELECT.replace("ugt", "ult"))),
     ("", P + generic("r", GELU.replace("root", "three"))),
     ("", P + generic("r", TANH.replace("cubic", "half"))),
-    ("", P + generic("r", ADD + "; %c = arith.cmpf ogt, %x, %zero; %m = arith.select %c, %s, %zero", "v #col")),
+    ("", P + generic("r", ADD + "; " + SELECT.replace("%c, %x", "%c, %s"), "v #col")),
     ("relu", P + generic("q", RELU) + generic("r", ADD, "v #col", "q")),
     ("bias", SPREAD + product("w") + generic("r", ADD, "v #col")),
-]  # fmt: skip
+]
 
 
 def into(buffer: str, op: str) -> str:
@@ -111,7 +123,13 @@ FILL = "linalg.fill ins(%zero : f32) outs(%p : !t)\n"
 MM = FILL + into("p", P)
 COPY = "memref.copy %p, %r : !t to !t\n"
 MEMREFS = [
-    ("bias relu", MM + into("p", generic("_", ADD, "v #col")) + into("p", generic("_", RELU)) + COPY),
+    (
+        "bias relu",
+        MM
+        + into("p", generic("_", ADD, "v #col"))
+        + into("p", generic("_", RELU))
+        + COPY,
+    ),
     ("bias", MM + into("w", SPREAD) + into("r", named("_", "add", "p", "w"))),
     ("bias gelu", into("p", SPREAD) + into("p", P) + into("r", generic("_", GELU))),
     ("accumulate", FILL + show("p") + into("p", P) + COPY),
@@ -120,7 +138,7 @@ MEMREFS = [
     # An input is overwritten, by the activation or before it.
     ("", MM + into("a", generic("_", RELU)) + COPY.replace("%p", "%a")),
     ("", MM + FILL.replace("%p", "%a") + into("r", generic("_", RELU))),
-]  # fmt: skip
+]
 
 
 def program(kind: str, ops: str) -> str:
@@ -145,7 +163,9 @@ def program(kind: str, ops: str) -> str:
 
 
 def run(command: str, text: str) -> str:
-    done = subprocess.run(command, shell=True, input=text, text=True, capture_output=True)
+    done = subprocess.run(
+        command, shell=True, input=text, text=True, capture_output=True
+    )
     assert done.returncode == 0, f"{command}\n{done.stderr}\n{text}"
     return done.stdout
 
@@ -156,7 +176,10 @@ def numbers_of(text: str) -> list[float]:
 
 
 def check(expected: str, text: str) -> None:
-    key = run("wavetune parse -c -", "// MLIR\n" + text)
+    key = run(
+        f"wavetune compile --target host --emit mlir -c - -o {sys.argv[2]} --json",
+        "// MLIR\n" + text,
+    )
     found = re.findall(r"-(accumulate|bias) true|-activation (\w+)", key)
     assert " ".join(map("".join, found)) == expected, f"{key}\n{text}"
     lowered = run("wavetune-opt --wavetune-gemm-pipeline=target=host", text)
