@@ -4,8 +4,6 @@
 
 #include "HostTiles.h"
 
-#include "Activation.h"
-
 using namespace mlir;
 using namespace wavetune;
 using llvm::divideCeilSigned;
@@ -189,11 +187,10 @@ void TileBuilder::applyEpilogue(Values &sums, Int column, int64_t columns) {
   for (int64_t i = 0; problem.bias && i < columns; i += shape.lanes)
     bias.push_back(
         vectors.load(part.bias.at(0, column + i), vectors.maskOf(columns - i)));
-  for (auto [i, sum] : llvm::enumerate(sums)) {
-    if (problem.bias)
+  if (problem.bias)
+    for (auto [i, sum] : llvm::enumerate(sums))
       sum = emitter.emit<arith::AddFOp>(sum, bias[i % bias.size()]);
-    sum = applyActivation(emitter, sum, problem.activation);
-  }
+  vectors.activate(sums, problem.activation);
 }
 
 /// `upcoming` are lines along K to prefetch along the way.

@@ -56,6 +56,22 @@ Value HostVectors::broadcast(const HostMatrix &from) {
   return emitter.emit<vector::BroadcastOp>(type, loadScalar(from));
 }
 
+void HostVectors::activate(Values &vectors, Activation activation) {
+  // A GELU is one long chain of operations. As one wide vector, several chains
+  // are interleaved, and hide each other's latency.
+  size_t chains = activation > Activation::Relu ? 4 : 1;
+  for (size_t first = 0; first < vectors.size(); first += chains) {
+    auto group = MutableArrayRef(vectors).drop_front(first).take_front(chains);
+    Value wide = emitter.zero(Emitter::vectorOf(int64_t(group.size()) * lanes,
+                                                type.getElementType()));
+    for (auto [i, vector] : llvm::enumerate(group))
+      wide = emitter.emit<LLVM::vector_insert>(wide, vector, i * lanes);
+    wide = applyActivation(emitter, wide, activation);
+    for (auto [i, vector] : llvm::enumerate(group))
+      vector = emitter.slice(wide, int64_t(i) * lanes, lanes);
+  }
+}
+
 void HostVectors::prefetch(const HostMatrix &at, Cache cache) {
   emitter.emit<LLVM::Prefetch>(at.pointer, /*rw=*/0u, uint32_t(cache),
                                /*data=*/1u);

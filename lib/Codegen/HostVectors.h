@@ -5,7 +5,7 @@
 #ifndef WAVETUNE_LIB_CODEGEN_HOSTVECTORS_H
 #define WAVETUNE_LIB_CODEGEN_HOSTVECTORS_H
 
-#include "Emitter.h"
+#include "Activation.h"
 
 namespace wavetune {
 
@@ -44,6 +44,8 @@ public:
   void storeScalar(Value scalar, const HostMatrix &to);
   Value broadcast(const HostMatrix &from);
   Value zero() { return emitter.zero(type); }
+
+  void activate(Values &vectors, Activation activation);
 
   enum Cache : uint8_t { L2 = 2, L1 = 3 };
   void prefetch(const HostMatrix &at, Cache cache);
