@@ -47,7 +47,8 @@ struct Baseline {
 /// tuning TSV, the CSV of `perfRunner.py` or of `bench`, or a database. With
 /// `skipBadRows`, a bad row is left out and is no error. `type` is the input
 /// type of a log's results that state none.
-Expected<Baseline> readBaseline(StringRef path, bool skipBadRows = false, std::optional<ElementType> type = {});
+Expected<Baseline> readBaseline(StringRef path, bool skipBadRows = false,
+                                std::optional<ElementType> type = {});
 
 } // namespace wavetune
 
