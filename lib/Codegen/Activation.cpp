@@ -78,6 +78,10 @@ Value wavetune::applyActivation(Emitter &emitter, Value x,
   if (activation == Activation::None)
     return x;
   Value zero = emitter.zero(x.getType());
+  if (activation == Activation::ReluNum)
+    return emitter.select(
+        emitter.emit<arith::CmpFOp>(arith::CmpFPredicate::OGT, x, zero), x,
+        zero);
   Value relu = emitter.select(lessThan(emitter, x, 0), zero, x);
   if (activation == Activation::Relu)
     return relu;

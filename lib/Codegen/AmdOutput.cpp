@@ -183,7 +183,7 @@ Chunk TileWriter::chunkAt(Place place, ArrayRef<Value> sums) {
 
 void TileWriter::store(ArrayRef<Value> sums) {
   // Small scheduling groups keep the temporaries few.
-  size_t chunksPerGroup = problem.activation > Activation::Relu ? 1 : 2;
+  size_t chunksPerGroup = isGelu(problem.activation) ? 1 : 2;
   SmallVector<Chunk> group;
   auto flush = [&] {
     if (group.empty())

@@ -59,7 +59,7 @@ Value HostVectors::broadcast(const HostMatrix &from) {
 void HostVectors::activate(Values &vectors, Activation activation) {
   // A GELU is one long chain of operations. As one wide vector, several chains
   // are interleaved, and hide each other's latency.
-  size_t chains = activation > Activation::Relu ? 4 : 1;
+  size_t chains = isGelu(activation) ? 4 : 1;
   for (size_t first = 0; first < vectors.size(); first += chains) {
     auto group = MutableArrayRef(vectors).drop_front(first).take_front(chains);
     Value wide = emitter.zero(Emitter::vectorOf(int64_t(group.size()) * lanes,

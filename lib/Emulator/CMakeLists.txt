@@ -11,5 +11,5 @@ add_wavetune_library(Emulator
   VerifyGemm.cpp
   VerifyProbe.cpp
 
-  USES Gemm Runtime
+  USES Gemm
 )

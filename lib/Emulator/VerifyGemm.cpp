@@ -2,9 +2,9 @@
 
 #include "wavetune/Emulator/VerifyGemm.h"
 
-#include "../Runtime/ActivationCheck.h"
 #include "GemmMemory.h"
 #include "KernelModule.h"
+#include "wavetune/Gemm/ActivationCheck.h"
 #include "wavetune/Gemm/BlockOrder.h"
 #include "wavetune/Gemm/Plan.h"
 

@@ -27,7 +27,8 @@ static_assert(WAVETUNE_F32 == int(ElementType::F32) &&
 static_assert(WAVETUNE_NO_ACTIVATION == int(Activation::None) &&
               WAVETUNE_RELU == int(Activation::Relu) &&
               WAVETUNE_GELU == int(Activation::Gelu) &&
-              WAVETUNE_GELU_TANH == int(Activation::GeluTanh));
+              WAVETUNE_GELU_TANH == int(Activation::GeluTanh) &&
+              WAVETUNE_RELU_NUM == int(Activation::ReluNum));
 
 /// In the order of `wavetune_problem`.
 static std::array<int64_t, 12> keyOf(const GemmProblem &p) {

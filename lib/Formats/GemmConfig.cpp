@@ -79,8 +79,9 @@ static Error parseValue(StringRef text, bool &value) {
 static Error parseValue(StringRef text, Activation &activation) {
   std::optional<Activation> known = parseActivation(text);
   if (!known)
-    return makeError("expected none, relu, gelu or gelu_tanh, not {0}",
-                     quote(text));
+    return makeError(
+        "expected none, relu, relu_num, gelu or gelu_tanh, not {0}",
+        quote(text));
   activation = *known;
   return Error::success();
 }

@@ -1,4 +1,5 @@
 add_wavetune_library(Gemm
+  ActivationCheck.cpp
   AmdCost.cpp
   AmdLayout.cpp
   AmdSchedule.cpp

@@ -107,8 +107,7 @@ static double outerProductCycles(const HostShape &shape) {
 /// A GELU is two dozen operations for each vector, and a ReLU next to nothing.
 static double activationCycles(const HostShape &shape) {
   const GemmProblem &problem = shape.problem;
-  if (!llvm::is_contained({Activation::Gelu, Activation::GeluTanh},
-                          problem.activation))
+  if (!isGelu(problem.activation))
     return 0;
   return 12 * double(problem.batch * problem.m * problem.n) /
          double(shape.lanes);

@@ -6,8 +6,8 @@
 
 using namespace wavetune;
 
-static constexpr llvm::StringLiteral activationNames[] = {"none", "relu",
-                                                          "gelu", "gelu_tanh"};
+static constexpr llvm::StringLiteral activationNames[] = {
+    "none", "relu", "gelu", "gelu_tanh", "relu_num"};
 
 StringRef wavetune::toString(Activation activation) {
   return activationNames[size_t(activation)];
@@ -77,9 +77,8 @@ std::string GemmProblem::key() const {
 }
 
 std::string GemmProblem::symbol() const {
-  return llvm::formatv("gemm_{0}_{1}_{2}{3}_g{4}_m{5}_n{6}_k{7}{8}{9}",
-                       inputTypes(), toString(cType), transA ? "t" : "n",
-                       transB ? "t" : "n", batch, m, n, k,
-                       accumulate ? "_acc" : "",
-                       hasEpilogue() ? "_" + epilogueName() : "");
+  return llvm::formatv(
+      "gemm_{0}_{1}_{2}{3}_g{4}_m{5}_n{6}_k{7}{8}{9}", inputTypes(),
+      toString(cType), transA ? "t" : "n", transB ? "t" : "n", batch, m, n, k,
+      accumulate ? "_acc" : "", hasEpilogue() ? "_" + epilogueName() : "");
 }

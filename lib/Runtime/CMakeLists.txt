@@ -1,5 +1,4 @@
 add_wavetune_library(Runtime
-  ActivationCheck.cpp
   Buffers.cpp
   Device.cpp
   GemmBench.cpp

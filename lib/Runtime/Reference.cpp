@@ -2,7 +2,7 @@
 
 #include "wavetune/Runtime/Reference.h"
 
-#include "ActivationCheck.h"
+#include "wavetune/Gemm/ActivationCheck.h"
 
 #include "llvm/ADT/APFloat.h"
 #include "llvm/Support/Endian.h"

@@ -53,9 +53,9 @@ static bool isNear(const Formula &f, const Formula::Terms &wanted,
 std::optional<Activation> Formula::activation() const {
   if (isX(*this))
     return Activation::None;
-  bool complete = function == Activation::Relu
-                      ? terms == Terms{{{0, 1}, 1}}
-                      : terms == Terms{{{1, 0}, 0.5}, {{1, 1}, 0.5}};
+  bool complete = isGelu(function)
+                      ? terms == Terms{{{1, 0}, 0.5}, {{1, 1}, 0.5}}
+                      : terms == Terms{{{0, 1}, 1}};
   return complete ? std::optional(function) : std::nullopt;
 }
 
@@ -112,28 +112,31 @@ static Formula tOf(const Formula &x, Activation function) {
   return {.terms = {{{0, 1}, 1}}, .bias = x.bias, .function = function};
 }
 
-static Result maximum(const Formula &a, const Formula &b) {
+static Result maximum(const Formula &a, const Formula &b, bool keepsNan) {
   const Formula &x = isX(a) ? a : b, &zero = isX(a) ? b : a;
   if (!isX(x) || zero.constant() != 0)
     return std::nullopt;
-  return tOf(x, Activation::Relu);
+  return tOf(x, keepsNan ? Activation::Relu : Activation::ReluNum);
 }
 
 static Result compare(arith::CmpFPredicate predicate, const Formula &a,
                       const Formula &b) {
   using enum arith::CmpFPredicate;
   bool above = llvm::is_contained({OGT, OGE, UGT, UGE}, predicate);
-  Result relu = maximum(a, b);
+  Result relu = maximum(a, b, /*keepsNan=*/true);
   if (!relu || !(above || llvm::is_contained({OLT, OLE, ULT, ULE}, predicate)))
     return std::nullopt;
-  return Formula{.bias = relu->bias, .sign = above == isX(a) ? 1 : -1};
+  return Formula{.bias = relu->bias,
+                 .sign = above == isX(a) ? 1 : -1,
+                 .holdsForNan =
+                     llvm::is_contained({UGT, UGE, ULT, ULE}, predicate)};
 }
 
 static Result select(const Formula &test, const Formula &a, const Formula &b) {
   const Formula &ifAbove = test.sign > 0 ? a : b;
   if (!test.sign || !isX(ifAbove) || ifAbove.bias != test.bias)
     return std::nullopt;
-  return maximum(a, b);
+  return maximum(a, b, isX(test.holdsForNan ? a : b));
 }
 
 /// GELU's constants are written to five digits or more, or rounded to C's type.
@@ -174,7 +177,7 @@ Result wavetune::evaluate(Operation *op, ArrayRef<Formula> in, Type element) {
   if (isa<math::PowFOp, math::FPowIOp>(op))
     return power(in[0], in[1]);
   if (isa<arith::MaximumFOp, arith::MaxNumFOp>(op))
-    return maximum(in[0], in[1]);
+    return maximum(in[0], in[1], isa<arith::MaximumFOp>(op));
   if (isa<arith::SelectOp>(op))
     return select(in[0], in[1], in[2]);
   if (isa<math::ErfOp>(op))

@@ -25,6 +25,8 @@ struct Formula {
   mlir::Value vector;
   /// 1 or -1 for the truth value that x is above or below zero.
   int sign = 0;
+  /// That truth value where x is a NaN.
+  bool holdsForNan = false;
 
   static Formula ofResult(mlir::Value bias);
   /// The formula of a constant scalar or splat, or else an empty one.

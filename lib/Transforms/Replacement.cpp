@@ -9,8 +9,10 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Iterators.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
 using namespace wavetune;
@@ -43,6 +45,7 @@ private:
   Value reachable(Value buffer, bool isRead);
   Value temporary(ShapedType like);
   void multiply(Operation *kernels);
+  void keepDestination();
 
   const GemmChoice &choice;
   const LinalgGemm &gemm;
@@ -121,11 +124,45 @@ void Replacement::multiply(Operation *kernels) {
     ops.release(buffer);
 }
 
+/// Whether `tensor` may be a loop's argument, updated in place.
+static bool isCarriedByLoop(Value tensor) {
+  while (auto op = tensor.getDefiningOp<DestinationStyleOpInterface>())
+    tensor = op.getTiedOpOperand(cast<OpResult>(tensor))->get();
+  Operation *source = tensor.getDefiningOp();
+  if (source && !source->getNumRegions())
+    return false;
+  Operation *owner = tensor.getParentBlock()->getParentOp();
+  return isa<LoopLikeOpInterface>(owner) ||
+         owner->getParentOfType<LoopLikeOpInterface>();
+}
+
+/// Bufferization refuses a loop that yields another buffer than it was given,
+/// so there the result is copied to the tensor that the ops wrote to.
+void Replacement::keepDestination() {
+  Value result = last->getResult(0), destination = result;
+  for (Operation *op = last;
+       op == choice.op || llvm::is_contained(gemm.epilogue, op);
+       op = destination.getDefiningOp()) {
+    auto structured = dyn_cast<linalg::LinalgOp>(op);
+    if (!structured)
+      return;
+    destination = structured.getDpsInits()[0];
+  }
+  if (!isCarriedByLoop(destination))
+    return;
+  OpBuilder builder(last->getContext());
+  builder.setInsertionPointAfter(last);
+  auto copy =
+      linalg::CopyOp::create(builder, last->getLoc(), result, destination);
+  result.replaceAllUsesExcept(copy->getResult(0), copy);
+}
+
 void Replacement::start(Operation *kernels) {
   sums = gemm.c;
   if (last->getNumResults()) {
     Value result = last->getResult(0);
     results[result] = sums = ops.allocate(cast<ShapedType>(result.getType()));
+    keepDestination();
   }
   ops.inRegion([&] { multiply(kernels); });
 }

@@ -117,6 +117,8 @@ static double activate(Activation activation, double x) {
   if (activation == Activation::GeluTanh)
     return x /
            (1 + std::exp(-2 * sqrt2 * inv_sqrtpi * x * (1 + 0.044715 * x * x)));
+  if (activation == Activation::ReluNum)
+    return std::fmax(x, 0);
   return activation == Activation::Relu && x < 0 ? 0 : x;
 }
 

@@ -97,8 +97,9 @@ TEST(Config, MistakesNameTheirCure) {
 TEST(Config, EachEpilogueHasItsOwnKeyAndSymbol) {
   std::set<std::string> symbols;
   for (bool bias : {false, true})
-    for (Activation activation : {Activation::None, Activation::Relu,
-                                  Activation::Gelu, Activation::GeluTanh}) {
+    for (Activation activation :
+         {Activation::None, Activation::Relu, Activation::Gelu,
+          Activation::GeluTanh, Activation::ReluNum}) {
       GemmProblem problem = {.bias = bias, .activation = activation};
       EXPECT_EQ(cantFail(parseProblemKey(problem.key())), problem);
       EXPECT_TRUE(symbols.insert(problem.symbol()).second);

@@ -306,7 +306,7 @@ TEST_P(RandomKernels, VerifyWithNoSpill) {
       continue;
     if (++done % 2 == 0 && !isInteger(problem.cType)) {
       problem.bias = below(4) != 0;
-      problem.activation = Activation(below(4));
+      problem.activation = Activation(below(5));
     }
     GemmParams params = must(sampleParams(problem, target, 1, 0)).front();
     SCOPED_TRACE(problem.key() + " " + toString(params));

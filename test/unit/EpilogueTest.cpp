@@ -18,7 +18,7 @@ using testing::HasSubstr;
 namespace {
 
 double byDefinition(double x, Activation activation) {
-  if (activation == Activation::Relu)
+  if (!isGelu(activation))
     return std::max(x, 0.0);
   if (activation == Activation::Gelu)
     return x * std::erfc(-x / std::sqrt(2)) / 2;
@@ -50,7 +50,10 @@ void expectAccurate(Activation activation, const Target &target) {
     for (float mantissa : {-1.3F, 1.3F})
       inputs.push_back(std::ldexp(mantissa, exponent));
   std::vector<float> outputs = activate(inputs, activation, target);
-  EXPECT_TRUE(std::isnan(outputs[0]));
+  if (activation == Activation::ReluNum)
+    EXPECT_EQ(outputs[0], 0);
+  else
+    EXPECT_TRUE(std::isnan(outputs[0]));
   EXPECT_EQ(outputs[1], INFINITY);
   EXPECT_EQ(outputs[2], 0);
   for (size_t i = 3; i < inputs.size(); ++i) {
@@ -61,13 +64,13 @@ void expectAccurate(Activation activation, const Target &target) {
   }
 }
 
-TEST(Epilogue, ActivationsAreAccurateAndKeepNaN) {
+TEST(Epilogue, ActivationsFollowTheirDefinitions) {
   for (const HostIsa &isa : allHostIsas()) {
     Target target = cantFail(Target::parse("host:" + isa.name.str()));
     if (errorToBool(checkRunsOnThisHost(target)))
       continue;
-    for (Activation activation :
-         {Activation::Relu, Activation::Gelu, Activation::GeluTanh})
+    for (Activation activation : {Activation::Relu, Activation::Gelu,
+                                  Activation::GeluTanh, Activation::ReluNum})
       expectAccurate(activation, target);
   }
 }

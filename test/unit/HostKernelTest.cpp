@@ -36,7 +36,7 @@ TEST(HostKernel, RandomProblemsAndParametersAreExact) {
                            .accumulate = flip()};
     if (flip()) {
       problem.bias = flip();
-      problem.activation = Activation(upTo(4) - 1);
+      problem.activation = Activation(upTo(5) - 1);
     }
     bool dots = upTo(2) == 1;
     HostParams params = {dots ? VectorAxis::K : VectorAxis::N,

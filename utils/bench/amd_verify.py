@@ -85,7 +85,7 @@ def random_epilogue(rng: random.Random, output: str) -> dict[str, str]:
         return {}
     return {
         "bias": rng.choice(["false", "true"]),
-        "activation": rng.choice(["none", "none", "relu", "gelu", "gelu_tanh"]),
+        "activation": rng.choice(["none", "relu", "relu_num", "gelu", "gelu_tanh"]),
     }
 
 

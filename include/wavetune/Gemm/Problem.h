@@ -13,11 +13,15 @@
 namespace wavetune {
 
 /// `Gelu` is x (1 + erf(x / sqrt 2)) / 2, and `GeluTanh` its usual
-/// approximation, x (1 + tanh(sqrt(2 / pi) (x + 0.044715 x^3))) / 2. All of
-/// them keep a NaN.
-enum class Activation : uint8_t { None, Relu, Gelu, GeluTanh };
+/// approximation, x (1 + tanh(sqrt(2 / pi) (x + 0.044715 x^3))) / 2. All keep
+/// a NaN, except `ReluNum`, a ReLU that gives 0 for it as `maxnumf` does.
+enum class Activation : uint8_t { None, Relu, Gelu, GeluTanh, ReluNum };
 
-/// `none`, `relu`, `gelu` or `gelu_tanh`.
+inline bool isGelu(Activation activation) {
+  return activation == Activation::Gelu || activation == Activation::GeluTanh;
+}
+
+/// `none`, `relu`, `gelu`, `gelu_tanh` or `relu_num`.
 StringRef toString(Activation activation);
 /// The inverse, in any letter case.
 std::optional<Activation> parseActivation(StringRef name);

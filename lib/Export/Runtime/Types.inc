@@ -31,7 +31,9 @@ enum wavetune_activation {
   WAVETUNE_NO_ACTIVATION = 0,
   WAVETUNE_RELU = 1,
   WAVETUNE_GELU = 2,
-  WAVETUNE_GELU_TANH = 3
+  WAVETUNE_GELU_TANH = 3,
+  /* A ReLU that gives 0 for a NaN. */
+  WAVETUNE_RELU_NUM = 4
 };
 
 /* C[batch,m,n] = activation([C +] A[batch,m,k] B[batch,k,n] [+ bias[n]]), all

@@ -70,6 +70,7 @@ TANH = """%c = math.powf %x, %three; %d = arith.mulf %c, %cubic; %f = arith.addf
   %i = arith.mulf %f, %scale; %t = math.tanh %i; %u = arith.addf %one, %t;
   %h = arith.mulf %half, %x; %g = arith.mulf %h, %u"""
 SELECT = "%c = arith.cmpf ugt, %x, %zero; %m = arith.select %c, %x, %zero"
+MAXNUM = "%m = arith.maxnumf %zero, %s"
 SPREAD = "%w = linalg.broadcast ins(%v : !v) outs(%e : !t) dimensions = [0]\n"
 WIDE = """%wide = tensor.expand_shape %v [[0, 1]] output_shape [1, 3]
   : !v into tensor<1x3xf32>\n"""
@@ -78,7 +79,7 @@ P = product()
 BIASED = P + generic("q", ADD, "v #col")
 
 TENSORS = [
-    ("bias relu", P + generic("r", ADD + "; %m = arith.maxnumf %zero, %s", "v #col")),
+    ("bias relu_num", P + generic("r", ADD + "; " + MAXNUM, "v #col")),
     ("bias relu", BIASED + generic("r", SELECT, source="q")),
     (
         "bias relu",
@@ -110,6 +111,44 @@ TENSORS = [
     ("", P + generic("r", ADD + "; " + SELECT.replace("%c, %x", "%c, %s"), "v #col")),
     ("relu", P + generic("q", RELU) + generic("r", ADD, "v #col", "q")),
     ("bias", SPREAD + product("w") + generic("r", ADD, "v #col")),
+]
+
+# A NaN comes out of each spelling of a ReLU as it would without fusion.
+NAN_BIAS = "%n = arith.constant dense<[1.0, 0x7FC00000, -0.5]> : !v\n"
+TENSORS += [
+    (f"bias {relu}", NAN_BIAS + P + generic("r", f"{ADD}; {body}", "n #col"))
+    for relu, body in [
+        ("relu", "%m = arith.maximumf %zero, %s"),
+        ("relu_num", MAXNUM),
+        *(
+            (relu, f"%c = arith.cmpf {test}; %m = arith.select %c, {choices}")
+            for relu, test, choices in [
+                ("relu", "uge, %s, %zero", "%s, %zero"),
+                ("relu", "ogt, %zero, %s", "%zero, %s"),
+                ("relu_num", "ogt, %s, %zero", "%s, %zero"),
+                ("relu_num", "ole, %zero, %s", "%s, %zero"),
+                ("relu_num", "ult, %s, %zero", "%zero, %s"),
+            ]
+        ),
+    ]
+]
+
+
+def loop(ops: str) -> str:
+    """Three rounds of `ops`, which take %h to %q."""
+    bounds = "".join(f"%c{i} = arith.constant {i} : index\n" for i in (0, 1, 3))
+    return f"""{bounds}%r = scf.for %i = %c0 to %c3 step %c1 iter_args(%h = %a) -> !t {{
+      {ops} scf.yield %q : !t }}\n"""
+
+
+# A loop that carries the result still bufferizes.
+TENSORS += [
+    ("accumulate", loop(product("h").replace("%p", "%q"))),
+    ("relu", loop(P.replace("%a", "%h") + generic("q", RELU).replace("%e", "%h"))),
+    (
+        "accumulate relu",
+        loop(product("h") + generic("q", RELU).replace("%e", "%p")),
+    ),
 ]
 
 
@@ -186,7 +225,9 @@ def check(expected: str, text: str) -> None:
     suffix = "".join(f"_{word}" for word in expected.split())
     assert f"_k3{suffix.replace('accumulate', 'acc')}(" in lowered, f"{suffix}\n{text}"
     for got, wanted in zip(numbers_of(lowered), numbers_of(text), strict=True):
-        assert math.isclose(got, wanted, abs_tol=2e-5), f"{got} {wanted}\n{text}"
+        both_nan = math.isnan(got) and math.isnan(wanted)
+        close = math.isclose(got, wanted, abs_tol=2e-5)
+        assert close or both_nan, f"{got} {wanted}\n{text}"
 
 
 for kind, cases in (("tensor", TENSORS), ("memref", MEMREFS)):

@@ -2,8 +2,8 @@
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#ifndef WAVETUNE_LIB_RUNTIME_ACTIVATIONCHECK_H
-#define WAVETUNE_LIB_RUNTIME_ACTIVATIONCHECK_H
+#ifndef WAVETUNE_GEMM_ACTIVATIONCHECK_H
+#define WAVETUNE_GEMM_ACTIVATIONCHECK_H
 
 #include "wavetune/Gemm/Problem.h"
 
@@ -39,4 +39,4 @@ private:
 
 } // namespace wavetune
 
-#endif // WAVETUNE_LIB_RUNTIME_ACTIVATIONCHECK_H
+#endif // WAVETUNE_GEMM_ACTIVATIONCHECK_H

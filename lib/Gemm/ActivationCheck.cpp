@@ -2,7 +2,7 @@
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "ActivationCheck.h"
+#include "wavetune/Gemm/ActivationCheck.h"
 
 #include <cmath>
 #include <numbers>
@@ -26,7 +26,7 @@ static double gelu(double x, Activation kind) {
 ActivationCheck::ActivationCheck(Activation activation, ElementType type,
                                  Fp8Kind fp8)
     : activation(activation), type(type), fp8(fp8) {
-  if (activation == Activation::None || activation == Activation::Relu)
+  if (!isGelu(activation))
     return;
   auto stored = [&](double x) {
     return decode(encode(x, type, fp8), type, fp8);
