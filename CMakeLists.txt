@@ -47,6 +47,7 @@ endif()
 
 add_subdirectory(lib)
 add_subdirectory(tools)
+include(WavetuneInstall)
 if(WAVETUNE_BUILD_TESTS)
   add_subdirectory(test)
   add_executable(origami-candidates utils/bench/origami_candidates.cpp)

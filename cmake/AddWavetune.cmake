@@ -5,6 +5,8 @@
 function(add_wavetune_library part)
   cmake_parse_arguments(ARG "" "" "USES;LINK" ${ARGN})
   add_library(Wavetune${part} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  set_target_properties(Wavetune${part} PROPERTIES EXPORT_NAME ${part})
+  set_property(GLOBAL APPEND PROPERTY WAVETUNE_LIBRARIES Wavetune${part})
   list(TRANSFORM ARG_USES PREPEND Wavetune)
   target_link_libraries(Wavetune${part} PUBLIC ${ARG_USES} ${ARG_LINK})
   if(NOT "MLIR" IN_LIST ARG_LINK)

@@ -9,5 +9,5 @@ add_wavetune_library(Search
   Targets.cpp
 
   USES Support
-  LINK Eigen3::Eigen
+  LINK $<BUILD_INTERFACE:Eigen3::Eigen>
 )
