@@ -37,7 +37,7 @@ NUMBERS |= {"scale": 0.797884583, "cubic": 0.044715}
 def generic(out: str, body: str, second: str = "", source: str = "p") -> str:
     """An op on `source` as %x, and on `second`, as in "v #col", as %y."""
     name, _, access = second.partition(" ")
-    kind = {"v": "!v", "wide": "tensor<1x3xf32>"}.get(name, "!t")
+    kind = {"v": "!v", "n": "!v", "wide": "tensor<1x3xf32>"}.get(name, "!t")
     ins = f"%{source}, %{name} : !t, {kind}" if name else f"%{source} : !t"
     maps = f"#id, {access}, #id" if name else "#id, #id"
     steps = [step.strip() for step in body.split(";")]
