@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""`tune`, on this machine or on a cluster."""
+
+from __future__ import annotations
+
+import importlib.util
+from typing import TYPE_CHECKING
+
+from ._errors import Error, Record, settle
+from ._options import Problems, TuneOptions, option_words, problem_words
+from ._program import records
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def tune(
+    problems: Problems,
+    *,
+    ray_address: str | None = None,
+    check: bool = True,
+    **options: Unpack[TuneOptions],
+) -> list[Record]:
+    """Finds and stores the fastest kernel for each problem, as `wavetune tune` does.
+
+    With `ray_address`, each problem is tuned on each type of device in that Ray
+    cluster. If some problems fail, the `Error` has every record in `results`;
+    with `check=False` they are returned, with a warning.
+    """
+    if ray_address is None:
+        files, lines = problem_words(problems)
+        return records(["tune", *files, *option_words(options)], lines, check=check)
+    if not importlib.util.find_spec("ray"):
+        raise Error(
+            "ray_address needs Ray; run 'pip install ray', in the cluster's version"
+        )
+    from ._ray.driver import tune_on_cluster
+
+    try:
+        return tune_on_cluster(problems, ray_address, options)
+    except Error as error:
+        return settle(error, check)
