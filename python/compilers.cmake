@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #
-# The wheel's toolchain file: clang 22 where there is one, unless the user has
-# named a compiler.
-if(NOT CMAKE_C_COMPILER AND NOT CMAKE_CXX_COMPILER AND "$ENV{CC}$ENV{CXX}" STREQUAL "")
+# Builds the wheel with clang 22 where there is one, unless the user has named a
+# compiler.
+if(NOT CMAKE_C_COMPILER AND NOT CMAKE_CXX_COMPILER AND NOT CMAKE_TOOLCHAIN_FILE
+   AND "$ENV{CC}$ENV{CXX}" STREQUAL "")
   find_program(clang clang-22 NO_CACHE)
   find_program(clangxx clang++-22 NO_CACHE)
   if(clang AND clangxx)
