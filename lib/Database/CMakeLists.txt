@@ -13,8 +13,11 @@ add_wavetune_library(Database
   ShapeIndex.cpp
   Sqlite.cpp
   SweepPoint.cpp
+  StagedRows.cpp
   Staging.cpp
+  Stale.cpp
   Tables.cpp
+  TextFormat.cpp
   Trial.cpp
   TuningExport.cpp
 

@@ -5,13 +5,11 @@
 #include "Schema.h"
 #include "ShapeIndex.h"
 #include "Tables.h"
+#include "TextFormat.h"
 #include "wavetune/Database/Import.h"
-#include "wavetune/Database/JsonLines.h"
-#include "wavetune/Formats/RocMlirTsv.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Process.h"
 
 #include <mutex>
@@ -100,29 +98,6 @@ static Expected<Database> loadText(StringRef path) {
   WT_TRY(Database database, Database::inMemory());
   WT_CHECK(database.add(import));
   return database;
-}
-
-static constexpr StringRef jsonLines = "JSON Lines",
-                           tuningTsv = "a rocMLIR TSV";
-
-/// The text format that the file is named for; empty if none.
-static StringRef formatByName(StringRef path) {
-  if (hasJsonLinesName(path))
-    return jsonLines;
-  return path.ends_with_insensitive(".tsv") ? tuningTsv : StringRef();
-}
-
-/// The text format that the file starts like, or is named for; empty if none.
-static StringRef textFormatOf(StringRef path) {
-  uint64_t size = 0;
-  if (fs::file_size(path, size))
-    return formatByName(path);
-  auto start = llvm::MemoryBuffer::getFileSlice(
-      path, std::min<uint64_t>(size, 1 << 16), 0);
-  StringRef text = start ? (*start)->getBuffer() : "";
-  if (text.ltrim("\xEF\xBB\xBF \t\r\n").starts_with("{"))
-    return jsonLines;
-  return looksLikeTuningTsv(text) ? tuningTsv : formatByName(path);
 }
 
 static Error checkNotDirectory(StringRef path) {
@@ -253,6 +228,12 @@ Database::trials(const Target &target, const GemmProblem &problem) const {
 
 Expected<std::vector<Trial>> Database::allTrials() const {
   return impl->query([](Tables tables) { return tables.allTrials(); });
+}
+
+Error Database::forEachTrial(
+    llvm::function_ref<Error(const Trial &)> visit) const {
+  return impl->read(
+      [&] { return Tables(*impl->connection).forEachTrial(visit); });
 }
 
 Expected<std::vector<Trial>> Database::allEntries() const {

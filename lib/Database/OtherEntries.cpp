@@ -42,6 +42,23 @@ Error Tables::insert(const OtherEntry &entry, bool replaces) {
        digestOfOther(entry), int64_t(replaces)});
 }
 
+Error Tables::insertIfBetter(const OtherEntry &entry) {
+  WT_TRY(int64_t targetId, makeTarget(entry.target));
+  WT_TRY(auto isBetter,
+         connection.integer(
+             "SELECT (?3 > 0, ?4, ?3, ?5) > "
+             "(tflops IS NOT NULL, created, coalesce(tflops, 0), digest) "
+             "FROM others WHERE problem = ?1 AND target_id = ?2",
+             {StringRef(entry.testVector), targetId, entry.tflops.value_or(0),
+              entry.created, digestOfOther(entry)}));
+  if (isBetter == 0)
+    return Error::success();
+  WT_CHECK(
+      connection.run("DELETE FROM others WHERE problem = ? AND target_id = ?",
+                     {StringRef(entry.testVector), targetId}));
+  return insert(entry, /*replaces=*/false);
+}
+
 static Expected<OtherEntry> readEntry(const SqlRow &row) {
   WT_TRY(Target target, Target::parse(row.text(0)));
   WT_TRY(target,

@@ -14,7 +14,7 @@ namespace wavetune {
 
 /// How a row competes with the others of its key.
 enum class Claim : uint8_t {
-  /// From JSON Lines: it is stored as it is.
+  /// From JSON Lines or a merge: it is stored as it is.
   Verbatim,
   /// From a TSV: it replaces the rows before it.
   Replaces,
@@ -44,6 +44,13 @@ private:
   std::map<std::string, int64_t> indices;
   int64_t lastIndex = 0;
 };
+
+/// `observe` sees each trial that counts. The caller holds a transaction.
+Error storeRows(Staging &staging, Connection &connection,
+                llvm::function_ref<void(const Trial &)> observe);
+
+/// Adds to `to`, as `Verbatim`, the row that counts for each key of a TSV.
+Error keepLastRows(Staging &from, Staging &to);
 
 } // namespace wavetune
 

@@ -53,14 +53,25 @@ static Expected<Trial> readTrial(const SqlRow &row) {
   return trial;
 }
 
-Expected<std::vector<Trial>> Tables::select(const char *sql,
-                                            ArrayRef<SqlValue> arguments) {
-  std::vector<Trial> trials;
-  WT_CHECK(connection.run(sql, arguments, [&](SqlRow &row) -> Error {
+Error Tables::forEach(const char *sql, ArrayRef<SqlValue> arguments,
+                      llvm::function_ref<Error(Trial &&)> visit) {
+  return connection.run(sql, arguments, [&](SqlRow &row) -> Error {
     Expected<Trial> trial = readTrial(row);
     if (!trial)
       return connection.corrupt(toString(trial.takeError()));
-    trials.push_back(std::move(*trial));
+    return visit(std::move(*trial));
+  });
+}
+
+Error Tables::forEachTrial(llvm::function_ref<Error(const Trial &)> visit) {
+  return forEach(SELECT_TRIALS, {}, visit);
+}
+
+Expected<std::vector<Trial>> Tables::select(const char *sql,
+                                            ArrayRef<SqlValue> arguments) {
+  std::vector<Trial> trials;
+  WT_CHECK(forEach(sql, arguments, [&](Trial &&trial) {
+    trials.push_back(std::move(trial));
     return Error::success();
   }));
   llvm::sort(trials, listedBefore);

@@ -31,6 +31,9 @@ public:
   /// An entry that is already there stays if it is dated later, or unless
   /// `replaces`.
   Error insert(const OtherEntry &entry, bool replaces);
+  /// Of two entries under one key, keeps the one that has a figure, then the
+  /// later, then the faster, whichever came first.
+  Error insertIfBetter(const OtherEntry &entry);
 
   Expected<std::vector<OtherEntry>> allOtherEntries();
   Expected<int64_t> countOtherEntries();
@@ -43,6 +46,7 @@ public:
                                        const GemmProblem &problem);
   Expected<std::vector<Trial>> entriesOfKeys(ArrayRef<int64_t> keyIds);
   Expected<std::vector<Trial>> allTrials();
+  Error forEachTrial(llvm::function_ref<Error(const Trial &)> visit);
   Expected<std::vector<Trial>> allEntries();
   Expected<std::vector<std::string>> processorsWith(Family family,
                                                     const GemmProblem &problem);
@@ -51,6 +55,8 @@ public:
   Error check();
 
 private:
+  Error forEach(const char *sql, ArrayRef<SqlValue> arguments,
+                llvm::function_ref<Error(Trial &&)> visit);
   Expected<std::vector<Trial>> select(const char *sql,
                                       ArrayRef<SqlValue> arguments = {});
   Expected<std::vector<Trial>> trialsOfKey(int64_t keyId);

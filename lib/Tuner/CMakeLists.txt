@@ -8,14 +8,17 @@ add_wavetune_library(Tuner
   GemmBuild.cpp
   GemmHints.cpp
   GemmTunable.cpp
+  Guardian.cpp
   HipCompiler.cpp
   LaunchCheck.cpp
   Loop.cpp
   Peaks.cpp
+  ProblemQueue.cpp
   Progress.cpp
   SourceBuild.cpp
   SweepApplication.cpp
   SweepBudget.cpp
+  SweepJournal.cpp
   SweepPairs.cpp
   SweepSource.cpp
   SweepSubject.cpp

@@ -30,31 +30,59 @@ void Progress::drawBar(double fraction, StringRef status) {
   std::string line = "[" + std::string(filled, '#') +
                      std::string(barWidth - filled, '.') + "] " + status.str();
   // A line that wraps could not be erased.
-  os << eraseLine << StringRef(line).take_front(columns - 1);
+  os << (eraseLine + StringRef(line).take_front(columns - 1)).str();
+  hasBar = true;
 }
 
-void Progress::update(size_t done, size_t total) {
+void Progress::eraseBar() {
+  if (std::exchange(hasBar, false))
+    os << eraseLine;
+}
+
+void Progress::update(size_t done, size_t total, size_t lane) {
   if (total == 0)
     return;
-  isWorking = true;
-  double fraction = double(done) / double(total);
-  std::string status =
-      llvm::formatv("problem {0}/{1}, trial {2}/{3}{4}", finished + 1, items,
-                    done, total, timeLeft(fraction));
+  std::scoped_lock lock(mutex);
+  working[lane] = {done, total};
+  Steps sum;
+  double fraction = 0;
+  for (const Steps &steps : llvm::make_second_range(working)) {
+    sum.done += steps.done;
+    sum.total += steps.total;
+    fraction += double(steps.done) / double(steps.total);
+  }
+  std::string which = working.size() == 1
+                          ? llvm::formatv("problem {0}", finished + 1).str()
+                          : llvm::formatv("problems {0}-{1}", finished + 1,
+                                          finished + working.size())
+                                .str();
+  std::string status = llvm::formatv("{0}/{1}, trial {2}/{3}{4}", which, items,
+                                     sum.done, sum.total, timeLeft(fraction));
   if (columns) {
     drawBar(fraction, status);
   } else if (now() - lastLine >= plainLineInterval) {
-    os << status << '\n';
+    os << status + '\n';
     lastLine = now();
   }
 }
 
-void Progress::finishItem(const llvm::Twine &summary) {
-  if (columns && isWorking)
-    os << eraseLine;
+void Progress::finishItem(const llvm::Twine &summary, size_t lane) {
+  std::scoped_lock lock(mutex);
+  eraseBar();
   ++finished;
-  worked += std::exchange(isWorking, false);
+  worked += working.erase(lane);
   lastLine = now();
   if (std::string text = summary.str(); !text.empty())
-    os << llvm::formatv("[{0}/{1}] {2}\n", finished, items, text);
+    os << llvm::formatv("[{0}/{1}] {2}\n", finished, items, text).str();
+}
+
+void Progress::dropItem(size_t lane) {
+  std::scoped_lock lock(mutex);
+  working.erase(lane);
+}
+
+void Progress::interrupt(llvm::function_ref<void()> print) {
+  std::scoped_lock lock(mutex);
+  eraseBar();
+  print();
 }

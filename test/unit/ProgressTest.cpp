@@ -4,6 +4,8 @@
 
 #include "gtest/gtest.h"
 
+#include <thread>
+
 using namespace wavetune;
 using namespace std::chrono_literals;
 
@@ -51,4 +53,38 @@ TEST_F(ProgressReport, StoredItemsDoNotShortenTheTimeLeft) {
   time += 20s;
   progress.update(1, 2);
   EXPECT_EQ(text, "problem 2/2, trial 1/2, 0:00:20 left\n");
+}
+
+TEST_F(ProgressReport, LanesAddUp) {
+  Progress progress = make(80, 4);
+  progress.update(5, 10, 0);
+  time += 30s;
+  text.clear();
+  progress.update(10, 20, 1);
+  EXPECT_EQ(text, "\r\x1b[K[######..................] problems 1-2/4, trial "
+                  "15/30, 0:01:30 left");
+  text.clear();
+  progress.dropItem(0);
+  progress.interrupt([&] { os << "gone\n"; });
+  progress.finishItem("done", 1);
+  EXPECT_EQ(text, "\r\x1b[Kgone\n[1/4] done\n");
+}
+
+TEST_F(ProgressReport, ThreadsPrintWholeLinesInOrder) {
+  constexpr size_t lanes = 8, each = 50;
+  Progress progress = make(0, lanes * each);
+  std::vector<std::jthread> threads;
+  threads.reserve(lanes);
+  for (size_t lane = 0; lane < lanes; ++lane)
+    threads.emplace_back([&, lane] {
+      for (size_t item = 0; item < each; ++item) {
+        progress.update(1, 2, lane);
+        progress.finishItem("done", lane);
+      }
+    });
+  threads.clear();
+  std::string expected;
+  for (size_t item = 1; item <= lanes * each; ++item)
+    expected += llvm::formatv("[{0}/{1}] done\n", item, lanes * each);
+  EXPECT_EQ(text, expected);
 }

@@ -33,9 +33,11 @@ enum CommandBit : uint32_t {
   ParseCommand = 1U << 14,
   DbSetCommand = 1U << 16,
   ReplayCommand = 1U << 17,
+  DbMergeCommand = 1U << 19,
   ReportCommand = 1U << 21,
   CompareCommand = 1U << 23,
   ExportCommand = 1U << 24,
+  SelftestCommand = 1U << 25,
 };
 
 /// `OPT_` and the name of a record in `Options.td`.

@@ -22,6 +22,7 @@ add_executable(wavetune
   DbSet.cpp
   Device.cpp
   Export.cpp
+  Fleet.cpp
   Inputs.cpp
   KernelChoice.cpp
   Main.cpp
@@ -32,6 +33,11 @@ add_executable(wavetune
   RunnerFlags.cpp
   Replay.cpp
   Report.cpp
+  Selftest.cpp
+  SelftestReport.cpp
+  SelftestSteps.cpp
+  SelftestTimer.cpp
+  Shard.cpp
   Sweep.cpp
   SweepRows.cpp
   Testbed.cpp
@@ -41,7 +47,7 @@ add_executable(wavetune
 )
 add_dependencies(wavetune WavetuneOptionsIncGen wavetune-runner)
 target_include_directories(wavetune SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-set_source_files_properties(Main.cpp PROPERTIES
+set_source_files_properties(Main.cpp SelftestReport.cpp PROPERTIES
   COMPILE_DEFINITIONS WAVETUNE_VERSION="${PROJECT_VERSION}")
 wavetune_use_precompiled_header(wavetune)
 target_link_libraries(wavetune PRIVATE

@@ -1,4 +1,4 @@
-// `wavetune db import`.
+// `wavetune db import` and `wavetune db merge`.
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
@@ -29,37 +29,64 @@ static Expected<int64_t> readFiles(const Arguments &args, Import &import) {
     WT_CHECK(import.read(file, onBadRow));
   if (skipped > maxListed)
     reportWarning(llvm::formatv("skipped {0} more", skipped - maxListed));
+  return skipped;
+}
+
+/// `fill` reads the files, and may add fields to the row that is printed.
+static Error addToDatabase(const Arguments &args,
+                           llvm::function_ref<Error(Import &, Row &)> fill) {
+  // Counting its memory would make SQLite's threads wait for one lock.
+  sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  std::string path = readDatabasePath(args);
+  Row row{{"database", textField(path)}};
+  // All is read first, so that a bad line neither makes nor changes a database.
+  WT_TRY(Import import, Import::create());
+  WT_CHECK(fill(import, row));
   if (import.rowsWithoutResult() > 0)
     reportWarning(llvm::formatv("left out {0} of the rows, for which tuning "
                                 "had found no perfConfig",
                                 import.rowsWithoutResult()));
-  return skipped;
-}
-
-Error wavetune::runDbImport(const Arguments &args) {
-  // Counting its memory would make SQLite's threads wait for one lock.
-  sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-  // All is read first, so that a bad line neither makes nor changes a database.
-  WT_TRY(Import import, Import::create());
-  WT_TRY(int64_t skipped, readFiles(args, import));
-  std::string path = readDatabasePath(args);
   WT_TRY(Database database, Database::openForWriting(path));
   UnusableTrials unusable;
   WT_CHECK(
       database.add(import, [&](const Trial &trial) { unusable.check(trial); }));
   unusable.warn();
   WT_TRY(std::vector<KernelEntry> kernels, currentKernelEntries(database));
-  Row row{{"database", textField(path)},
-          {"read", import.rowsRead()},
-          {"kernels", kernels.size()}};
+  row["read"] = import.rowsRead();
+  row["kernels"] = kernels.size();
   WT_TRY(row["trials"], database.countTrials());
   WT_TRY(int64_t others, database.countOtherEntries());
   if (others > 0)
     row["others"] = others;
-  if (args.has(OPT_skip_bad_rows))
-    row["skipped"] = skipped;
-  printRows(args,
-            {"database", "read", "skipped", "trials", "kernels", "others"},
-            row);
+  printRows(
+      args,
+      {"database", "files", "read", "skipped", "trials", "kernels", "others"},
+      row);
   return Error::success();
+}
+
+Error wavetune::runDbImport(const Arguments &args) {
+  return addToDatabase(args, [&](Import &import, Row &row) -> Error {
+    WT_TRY(int64_t skipped, readFiles(args, import));
+    if (args.has(OPT_skip_bad_rows))
+      row["skipped"] = skipped;
+    return Error::success();
+  });
+}
+
+Error wavetune::runDbMerge(const Arguments &args) {
+  return addToDatabase(args, [&](Import &import, Row &row) -> Error {
+    std::vector<std::string> files = args.operands();
+    int64_t count = 0;
+    for (StringRef file : files) {
+      // A glob may catch a killed writer's journal, which goes with its file.
+      if (StringRef owner = file;
+          owner.consume_back("-journal") && llvm::is_contained(files, owner))
+        continue;
+      WT_CHECK(import.merge(file));
+      ++count;
+    }
+    row["files"] = count;
+    return Error::success();
+  });
 }

@@ -102,7 +102,18 @@ static std::vector<Row> rowsOf(const DeviceInfo &device) {
   return rows;
 }
 
+static Error describeAllGpus(const Arguments &args) {
+  if (wantsPeaks(args))
+    return usageError("peaks are measured on one GPU; choose it, as in "
+                      "--device hip:0");
+  WT_TRY(std::unique_ptr<Runner> runner, startRunnerOn("hip"));
+  print(args, rowsOf(runner->device()));
+  return Error::success();
+}
+
 static Error describeThisMachine(const Arguments &args) {
+  if (wantsAllGpus(args))
+    return describeAllGpus(args);
   WT_TRY(DeviceName asked,
          asUsageError(DeviceName::parse(args.value(OPT_device, "auto"))));
   bool listsAll = asked.kind == DeviceName::Auto && !wantsPeaks(args);

@@ -3,6 +3,7 @@
 #include "Inputs.h"
 
 #include "Output.h"
+#include "Shard.h"
 #include "wavetune/Database/Database.h"
 #include "wavetune/Formats/GemmConfig.h"
 #include "wavetune/Formats/Lines.h"
@@ -52,6 +53,10 @@ static Expected<std::unique_ptr<llvm::MemoryBuffer>> load(StringRef path) {
   }
   std::string text;
   WT_CHECK(forEachLine(path, [&](StringRef line) -> Error {
+    constexpr size_t maxPipeBytes = size_t(1) << 27;
+    if (text.size() + line.size() >= maxPipeBytes)
+      return makeError("a pipe may give at most {0} bytes; save it to a file",
+                       maxPipeBytes);
     text.append(line).push_back('\n');
     return Error::success();
   }));
@@ -91,7 +96,15 @@ Expected<std::vector<GemmProblem>>
 wavetune::readProblems(const Arguments &args) {
   if (!args.has(OPT_config_file) && !args.has(OPT_config))
     return usageError("no GEMM was given; use -c FILE or --config \"LINE\"");
-  return readProblemsIfGiven(args);
+  if (!args.has(OPT_shard))
+    return readProblemsIfGiven(args);
+  WT_TRY(Shard shard, Shard::parse(args.value(OPT_shard)));
+  WT_TRY(std::vector<GemmProblem> all, readProblemsIfGiven(args));
+  std::vector<GemmProblem> problems = shard.select(all);
+  llvm::errs() << llvm::formatv("shard {0}/{1}: {2} of {3} problems\n",
+                                shard.index, shard.count, problems.size(),
+                                all.size());
+  return problems;
 }
 
 Expected<std::vector<GemmProblem>>

@@ -15,7 +15,8 @@ namespace wavetune {
 /// The types of `--data-type`.
 Expected<SmallVector<DataType>> readTypes(const Arguments &args);
 
-/// The distinct problems of every `-c` and `--config`. There is at least one.
+/// The distinct problems of every `-c` and `--config`. There is at least one,
+/// unless `--shard` leaves none.
 Expected<std::vector<GemmProblem>> readProblems(const Arguments &args);
 
 /// As `readProblems`, but none if there is neither `-c` nor `--config`.

@@ -19,10 +19,12 @@ def DbListCommand : OptionVisibility;
 def DbLookupCommand : OptionVisibility;
 def DbSetCommand : OptionVisibility;
 def DbImportCommand : OptionVisibility;
+def DbMergeCommand : OptionVisibility;
 def DbExportCommand : OptionVisibility;
 def DbCheckCommand : OptionVisibility;
 def ReportCommand : OptionVisibility;
 def ReplayCommand : OptionVisibility;
+def SelftestCommand : OptionVisibility;
 def EveryCommand : OptionVisibility;
 
 class Switch<string name, list<OptionVisibility> commands, string help>
@@ -59,7 +61,7 @@ def : ShortAlias<"h", [EveryCommand], help>;
 def json : Switch<"json",
   [ExportCommand, ParseCommand, CompareCommand, ReplayCommand, SweepCommand, MetricsCommand,
    DeviceCommand, TuneCommand, BenchCommand, CompileCommand, VerifyCommand, DbListCommand,
-   DbLookupCommand, DbSetCommand, DbImportCommand, DbCheckCommand],
+   DbLookupCommand, DbSetCommand, DbImportCommand, DbMergeCommand, DbCheckCommand, SelftestCommand],
   "Print the results as one JSON array">;
 
 // Problems.
@@ -86,8 +88,11 @@ defm num_cu : Value<"num-cu", "N", takeCounts,
   "The target's number of compute units">;
 defm num_xcd : Value<"num-xcd", "N", takeCounts,
   "The target's number of XCDs">;
-defm device : Value<"device", "DEVICE", runKernels#[CompareCommand, DeviceCommand, SweepCommand],
-  "auto (the default), host or hip[:N]">;
+defm device : Value<"device", "DEVICE", runKernels#[CompareCommand, DeviceCommand, SweepCommand, SelftestCommand],
+  "auto (the default), host or hip[:N]">,
+  HelpTextForVariants<[TuneCommand], "auto (the default), host, hip[:N], or hip:all for every GPU">;
+defm shard : Value<"shard", "I/N", runKernels,
+  "Take only part I of the list's N parts, counted from 0">;
 defm sysfs : Value<"sysfs", "ROOT", [DeviceCommand],
   "Describe the GPUs in this /sys, or a copy of it, with no runtime">;
 defm rocminfo : Value<"rocminfo", "FILE", [DeviceCommand],
@@ -101,7 +106,7 @@ defm threads : Value<"threads", "N", runKernels#[CompileCommand, ExportCommand, 
 defm db : Value<"db", "FILE",
   [ReportCommand, CompareCommand, SweepCommand, ExportCommand,
    TuneCommand, BenchCommand, CompileCommand, VerifyCommand, DbListCommand, DbLookupCommand,
-   DbSetCommand, DbImportCommand, DbExportCommand, DbCheckCommand],
+   DbSetCommand, DbImportCommand, DbMergeCommand, DbExportCommand, DbCheckCommand],
   "The database; by default $WAVETUNE_DB, then wavetune.db">;
 defm arch_json : Value<"arch-json", "PATH", [ReportCommand, DeviceCommand, BenchCommand],
   "The directory of peaks that device --measure writes; bench and report also take a file">;
@@ -135,6 +140,10 @@ def retune : Switch<"retune", [TuneCommand],
   "Measure again what is already stored">;
 def dry_run : Switch<"dry-run", [SweepCommand],
   "Compile and list the distinct outcomes; this needs no GPU">;
+
+// Testing.
+defm step : Value<"step", "NAME", [SelftestCommand],
+  "Run only this step or group, such as kernels/split-k or timer">;
 
 // Replaying.
 defm repeats : Value<"repeats", "N", [ReplayCommand],

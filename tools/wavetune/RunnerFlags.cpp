@@ -30,7 +30,8 @@ StringRef wavetune::whyRefused(StringRef flag) {
       .Case("use-rocprof", "we time kernels ourselves; leave it out")
       .Cases({"d", "debug"}, "no debug file is written; 'wavetune db list "
                              "--all' shows every trial")
-      .Case("gpus", "a run uses one GPU; choose it with --device hip:N")
+      .Case("gpus", "choose one GPU with --device hip:N, or tune on every GPU "
+                    "in HIP_VISIBLE_DEVICES with --device hip:all")
       .Default("");
 }
 

@@ -9,29 +9,42 @@
 using namespace wavetune;
 
 /// More compilers than this cost memory, and no device keeps up with them.
-constexpr unsigned maxCompilers = 16;
+constexpr unsigned compilersPerDevice = 16;
 
 static std::string thisExecutable() {
   static int anchor;
   return llvm::sys::fs::getMainExecutable("wavetune", &anchor);
 }
 
-Expected<std::unique_ptr<Runner>> wavetune::startRunner(const Arguments &args,
-                                                        StringRef otherwise) {
-  StringRef device = args.value(OPT_device, otherwise);
-  WT_CHECK(asUsageError(DeviceName::parse(device).takeError()));
+bool wavetune::wantsAllGpus(const Arguments &args) {
+  return args.value(OPT_device).equals_insensitive("hip:all");
+}
+
+Expected<std::unique_ptr<Runner>> wavetune::startRunnerOn(StringRef device) {
   llvm::SmallString<128> path(thisExecutable());
   llvm::sys::path::remove_filename(path);
   llvm::sys::path::append(path, "wavetune-runner");
   return Runner::start(path, device);
 }
 
-CompilePool wavetune::makeCompilePool() {
+Expected<std::unique_ptr<Runner>> wavetune::startRunner(const Arguments &args,
+                                                        StringRef otherwise) {
+  if (wantsAllGpus(args))
+    return usageError("this command runs on one device, and only 'tune' takes "
+                      "hip:all; choose a GPU, as in --device hip:0");
+  StringRef device = args.value(OPT_device, otherwise);
+  WT_CHECK(asUsageError(DeviceName::parse(device).takeError()));
+  return startRunnerOn(device);
+}
+
+CompilePool wavetune::makeCompilePool(unsigned devices) {
   std::vector<std::string> command = {thisExecutable(),
                                       compileWorkerCommand.str()};
   unsigned cores = llvm::hardware_concurrency().compute_thread_count();
+  // A runner that waits for a core launches late, which spoils short timings.
+  cores -= std::min(devices - 1, cores / 4);
   return {[command] { return Worker::start(command); },
-          std::min(cores, maxCompilers)};
+          std::min(cores, devices * compilersPerDevice)};
 }
 
 void wavetune::warnOfTooFewCores(const Target &target) {
@@ -73,7 +86,10 @@ Expected<Testbed> Testbed::open(const Arguments &args) {
   }
   WT_TRY(target, withThreads(args, target));
   warnOfTooFewCores(target);
-  return Testbed{std::move(runner), std::move(target)};
+  WT_TRY(DeviceName device, DeviceName::parse(args.value(OPT_device, "auto")));
+  std::string name =
+      target.isHost() ? "host" : "hip:" + std::to_string(device.index);
+  return Testbed{std::move(runner), std::move(target), std::move(name)};
 }
 
 void Testbed::announce() const {
@@ -93,6 +109,7 @@ void Testbed::print(const Arguments &args, ArrayRef<StringRef> columns,
 
 Row Testbed::makeRow(const GemmProblem &problem) const {
   return Row{{"problem", problem.key()},
+             {"device", name},
              {"target", target.str()},
              {"runtime", textField(runner->device().runtime)}};
 }

@@ -15,12 +15,18 @@ namespace wavetune {
 /// The hidden command under which this program is a compile pool's process.
 constexpr StringRef compileWorkerCommand = "compile-worker";
 
+/// Whether `--device` is `hip:all`.
+bool wantsAllGpus(const Arguments &args);
+
+/// Starts the runner on one device: `auto`, `host` or `hip[:N]`.
+Expected<std::unique_ptr<Runner>> startRunnerOn(StringRef device);
+
 /// Starts the runner on `--device`, or on `otherwise` if that is not given.
 Expected<std::unique_ptr<Runner>> startRunner(const Arguments &args,
                                               StringRef otherwise = "auto");
 
-/// A pool with a compiler for each core.
-CompilePool makeCompilePool();
+/// A pool with a compiler for each core, up to what `devices` keep busy.
+CompilePool makeCompilePool(unsigned devices = 1);
 
 /// A device, and the target that its kernels are built for and stored under.
 struct Testbed {
@@ -37,6 +43,8 @@ struct Testbed {
 
   std::unique_ptr<Runner> runner;
   Target target;
+  /// `host` or `hip:N`.
+  std::string name = "";
 };
 
 double teraflops(const GemmProblem &problem, const Timing &timing);

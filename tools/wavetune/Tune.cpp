@@ -3,33 +3,87 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Commands.h"
+#include "Fleet.h"
 #include "Inputs.h"
 #include "RunnerFlags.h"
+#include "Shard.h"
 #include "TuningFile.h"
 
 #include "wavetune/Database/Clock.h"
+#include "wavetune/Runtime/DeviceBroken.h"
 #include "wavetune/Tuner/GemmTunable.h"
 #include "wavetune/Tuner/Loop.h"
+#include "wavetune/Tuner/ProblemQueue.h"
 #include "wavetune/Tuner/Progress.h"
 
 #include "llvm/Support/Process.h"
 
+#include <numeric>
+
 using namespace wavetune;
+using Job = ProblemQueue::Job;
 
 namespace {
-/// What the problems of one run share.
-struct TuneRun {
-  /// Adds the winner to `row`, and returns a line about it.
-  Expected<std::string> tuneOne(const GemmProblem &problem, Row &row);
-  Expected<Tuned> search(GemmTunable &tunable);
+/// How each problem is searched.
+struct Settings {
+  static Expected<Settings> read(const Arguments &args);
 
-  Testbed &testbed;
-  TrialLog &log;
+  std::string spaceName;
+  SpaceSize space;
+  std::optional<int64_t> budget;
   uint64_t seed;
-  LoopOptions options;
-  CompilePool pool = makeCompilePool();
+  std::optional<TimeLimit> limit;
+};
+
+/// What the problems and the devices of one run share.
+class TuneRun {
+public:
+  TuneRun(const Arguments &args, const Settings &settings,
+          ArrayRef<GemmProblem> problems, Fleet &fleet, TrialLog &log,
+          std::optional<TuningFileWriter> file);
+
+  Error run();
+
+private:
+  Error work(const Job &job);
+  /// Adds the winner to `row`, and returns a line about it.
+  Expected<std::string> tuneOne(const Job &job, Row &row);
+  Expected<Tuned> search(GemmTunable &tunable, const LoopOptions &options);
+  LoopOptions optionsFor(const Job &job);
+  void setAside(const Job &job, StringRef reason);
+  Error noteStranded(size_t group);
+  void print() const;
+
+  const Arguments &args;
+  const Settings &settings;
+  ArrayRef<GemmProblem> problems;
+  Fleet &fleet;
+  TrialLog &log;
+  CompilePool pool;
+  Progress progress;
+  ProblemQueue queue;
+
+  /// Guards the members below.
+  std::mutex mutex;
+  std::optional<TuningFileWriter> file;
+  /// By target, then by problem.
+  std::map<std::pair<size_t, size_t>, Row> rows;
+  Failures failures;
 };
 } // namespace
+
+Expected<Settings> Settings::read(const Arguments &args) {
+  Settings settings{.spaceName = args.value(OPT_tuning_space, "quick").lower()};
+  WT_TRY(settings.space, asUsageError(parseSpaceSize(settings.spaceName)));
+  WT_TRY(settings.budget, args.positive(OPT_budget));
+  WT_TRY(settings.seed, readSeed(args));
+  if (args.has(OPT_time_limit)) {
+    WT_TRY(settings.limit,
+           asUsageError(TimeLimit::parse(args.value(OPT_time_limit),
+                                         TimeLimit::Clock::now())));
+  }
+  return settings;
+}
 
 /// The width of standard error, or 0 if no bar can be drawn on it.
 static unsigned terminalColumns() {
@@ -53,18 +107,61 @@ static std::string describeTrials(const Tuned &tuned) {
   return text;
 }
 
-Expected<Tuned> TuneRun::search(GemmTunable &tunable) {
+/// Devices that share a list begin with its largest problems, so that none is
+/// left to finish a long one alone.
+static std::vector<ProblemQueue::Group>
+groupsOf(const Fleet &fleet, ArrayRef<GemmProblem> problems) {
+  std::vector<ProblemQueue::Group> groups;
+  for (const Target &target : fleet.targets) {
+    std::vector<size_t> devices = fleet.devicesOf(target);
+    std::vector<size_t> order = largestFirst(problems);
+    if (devices.size() < 2)
+      std::iota(order.begin(), order.end(), 0);
+    groups.push_back({devices, {order.begin(), order.end()}});
+  }
+  return groups;
+}
+
+TuneRun::TuneRun(const Arguments &args, const Settings &settings,
+                 ArrayRef<GemmProblem> problems, Fleet &fleet, TrialLog &log,
+                 std::optional<TuningFileWriter> file)
+    : args(args), settings(settings), problems(problems), fleet(fleet),
+      log(log), pool(makeCompilePool(fleet.testbeds.size())),
+      progress(args.has(OPT_quiet) ? llvm::nulls() : llvm::errs(),
+               terminalColumns(), problems.size() * fleet.targets.size()),
+      queue(groupsOf(fleet, problems)), file(file) {}
+
+LoopOptions TuneRun::optionsFor(const Job &job) {
+  LoopOptions options{
+      .budget = settings.budget
+                    ? size_t(*settings.budget)
+                    : trialBudget(settings.space, fleet.targets[job.group]),
+      .retune = args.has(OPT_retune),
+      .onProgress = [this, job](size_t done, size_t total) {
+        progress.update(done, total, job.device);
+      }};
+  if (settings.limit)
+    options.deadline =
+        settings.limit->nextDeadline(job.turns, TimeLimit::Clock::now());
+  return options;
+}
+
+Expected<Tuned> TuneRun::search(GemmTunable &tunable,
+                                const LoopOptions &options) {
   // A finished problem does not pay for reading hints.
   if (std::optional<Tuned> tuned = alreadyTuned(tunable, options))
     return *tuned;
-  WT_TRY(auto strategy, tunable.createStrategy(options, seed));
+  WT_TRY(auto strategy, tunable.createStrategy(options, settings.seed));
   return tune(tunable, *strategy, pool, options);
 }
 
-Expected<std::string> TuneRun::tuneOne(const GemmProblem &problem, Row &row) {
+Expected<std::string> TuneRun::tuneOne(const Job &job, Row &row) {
+  const GemmProblem &problem = problems[job.problem];
+  Testbed &testbed = fleet.testbeds[job.device];
+  LoopOptions options = optionsFor(job);
   WT_TRY(GemmTunable tunable,
          GemmTunable::create(problem, testbed.target, *testbed.runner, log));
-  WT_TRY(Tuned tuned, search(tunable));
+  WT_TRY(Tuned tuned, search(tunable, options));
   addTiming(row, problem, tuned.timing);
   row["params"] = toString(tunable.params(tuned.point));
   row["trials"] = tuned.trials;
@@ -96,62 +193,98 @@ static Error appendWinner(TuningFileWriter &file, const Testbed &testbed,
                       .durationSeconds = double(now - start) * 1e-6});
 }
 
-static Expected<std::optional<TimeLimit>> readTimeLimit(const Arguments &args) {
-  if (!args.has(OPT_time_limit))
-    return std::nullopt;
-  return asUsageError(
-      TimeLimit::parse(args.value(OPT_time_limit), TimeLimit::Clock::now()));
+Error TuneRun::work(const Job &job) {
+  const GemmProblem &problem = problems[job.problem];
+  const Testbed &testbed = fleet.testbeds[job.device];
+  Row row = testbed.makeRow(problem);
+  int64_t start = microsecondsSince1970();
+  Expected<std::string> summary = tuneOne(job, row);
+  if (!summary &&
+      (summary.errorIsA<DeviceBroken>() || summary.errorIsA<DatabaseError>()))
+    return summary.takeError();
+
+  std::string device = wantsAllGpus(args) ? testbed.name + ": " : "";
+  std::scoped_lock lock(mutex);
+  progress.finishItem(summary ? device + *summary : "", job.device);
+  if (!summary) {
+    progress.interrupt([&] {
+      row["reason"] =
+          textField(failures.add(device + problem.key(), summary.takeError()));
+    });
+    if (args.has(OPT_abort_on_error) || log.isBroken())
+      queue.stop();
+  } else if (file) {
+    WT_CHECK(
+        appendWinner(*file, testbed, problem, row, settings.spaceName, start));
+  }
+  rows[{job.group, job.problem}] = std::move(row);
+  return Error::success();
+}
+
+void TuneRun::setAside(const Job &job, StringRef reason) {
+  progress.dropItem(job.device);
+  progress.interrupt([&] {
+    reportWarning(fleet.testbeds[job.device].name + " is set aside: " + reason);
+  });
+}
+
+/// Gives a row to each problem for which no device was left, and then fails.
+Error TuneRun::noteStranded(size_t group) {
+  std::vector<size_t> stranded = queue.stranded(group);
+  if (stranded.empty())
+    return Error::success();
+  const Target &target = fleet.targets[group];
+  std::string reason = "no working device is left for " + target.describe();
+  for (size_t problem : stranded)
+    rows[{group, problem}] = Row{{"problem", problems[problem].key()},
+                                 {"target", target.str()},
+                                 {"reason", reason}};
+  return makeError("{0}, with {1} of {2} problems still to tune; once one "
+                   "works again, the same command resumes",
+                   reason, stranded.size(), problems.size());
+}
+
+void TuneRun::print() const {
+  SmallVector<StringRef> columns = {"problem", "tflops", "us",
+                                    "spread",  "trials", "params"};
+  if (fleet.targets.size() > 1)
+    columns.insert(columns.begin(), "target");
+  if (wantsAllGpus(args))
+    columns.insert(columns.begin(), "device");
+  fleet.testbeds.front().print(
+      args, columns, llvm::to_vector_of<Row, 0>(llvm::make_second_range(rows)));
+}
+
+Error TuneRun::run() {
+  Error error = queue.run(std::bind_front(&TuneRun::work, this),
+                          std::bind_front(&TuneRun::setAside, this));
+  progress.interrupt([] {});
+  if (error)
+    return error;
+  for (size_t group = 0; group < fleet.targets.size(); ++group)
+    error = joinErrors(std::move(error), noteStranded(group));
+  if (args.value(OPT_output) != "-")
+    print();
+  return joinErrors(std::move(error),
+                    failures.summarize(problems.size() * fleet.targets.size()));
 }
 
 Error wavetune::runTune(const Arguments &args) {
   WT_CHECK(checkRunnerFlags(args));
   WT_CHECK(checkOneStandardOutput(args));
-  std::string space = args.value(OPT_tuning_space, "quick").lower();
-  WT_TRY(SpaceSize size, asUsageError(parseSpaceSize(space)));
-  WT_TRY(std::optional<int64_t> budget, args.positive(OPT_budget));
-  WT_TRY(uint64_t seed, readSeed(args));
-  WT_TRY(std::optional<TimeLimit> limit, readTimeLimit(args));
+  WT_TRY(Settings settings, Settings::read(args));
   WT_TRY(std::vector<GemmProblem> problems, readProblems(args));
   WT_CHECK(checkOutputFile(args));
-  WT_TRY(Testbed testbed, Testbed::open(args));
+  WT_TRY(Fleet fleet, Fleet::open(args));
+  // An empty shard leaves a file too, so that a merge can name every shard's.
+  if (problems.empty())
+    WT_CHECK(Database::openForWriting(readDatabasePath(args)).takeError());
   WT_TRY(TrialLog log, TrialLog::open(readDatabasePath(args)));
   std::optional<TuningFileWriter> file;
   if (args.has(OPT_output)) {
     WT_TRY(file, TuningFileWriter::open(args));
   }
 
-  testbed.announce();
-  Progress progress(args.has(OPT_quiet) ? llvm::nulls() : llvm::errs(),
-                    terminalColumns(), problems.size());
-  TuneRun run{
-      testbed,
-      log,
-      seed,
-      {.budget = budget ? size_t(*budget) : trialBudget(size, testbed.target),
-       .retune = args.has(OPT_retune),
-       .onProgress = std::bind_front(&Progress::update, &progress)}};
-  std::vector<Row> rows;
-  Failures failures;
-  for (const GemmProblem &problem : problems) {
-    if (limit)
-      run.options.deadline = limit->nextDeadline(problems.size() - rows.size(),
-                                                 TimeLimit::Clock::now());
-    Row &row = rows.emplace_back(testbed.makeRow(problem));
-    int64_t start = microsecondsSince1970();
-    Expected<std::string> summary = run.tuneOne(problem, row);
-    progress.finishItem(summary ? *summary : "");
-    if (summary && file)
-      WT_CHECK(appendWinner(*file, testbed, problem, row, space, start));
-    if (summary)
-      continue;
-    if (log.isBroken())
-      return summary.takeError();
-    row["reason"] = textField(failures.add(problem.key(), summary.takeError()));
-    if (args.has(OPT_abort_on_error))
-      break;
-  }
-  if (args.value(OPT_output) != "-")
-    testbed.print(
-        args, {"problem", "tflops", "us", "spread", "trials", "params"}, rows);
-  return failures.summarize(problems.size());
+  fleet.announce();
+  return TuneRun(args, settings, problems, fleet, log, file).run();
 }

@@ -70,6 +70,8 @@ public:
 
   /// Every trial, in the order of `listedBefore`.
   Expected<std::vector<Trial>> allTrials() const;
+  /// The same in no set order, one at a time.
+  Error forEachTrial(llvm::function_ref<Error(const Trial &)> visit) const;
   /// The entry of every key that has one, in the order of `listedBefore`.
   Expected<std::vector<Trial>> allEntries() const;
   Expected<int64_t> countTrials() const;

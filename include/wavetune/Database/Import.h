@@ -25,6 +25,9 @@ public:
   /// Reads JSON Lines or a rocMLIR TSV, whichever `path` holds (`-` is
   /// standard input).
   Error read(StringRef path, BadRowHandler onBadRow = {});
+  /// Reads an SQLite file too. Its rows replace none of another file, so what
+  /// is stored does not depend on the order or the repetition of merges.
+  Error merge(StringRef path);
 
   int64_t rowsRead() const;
   /// The rows of TSVs that had no parameters, and so were left out.

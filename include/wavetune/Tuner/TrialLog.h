@@ -10,7 +10,7 @@
 namespace wavetune {
 
 /// A file that does not exist is created with the first trial, so that a run
-/// which measures nothing leaves nothing.
+/// which measures nothing leaves nothing. Threads may share a log.
 class TrialLog {
 public:
   static Expected<TrialLog> open(StringRef path);
@@ -23,14 +23,13 @@ public:
   Error add(ArrayRef<Trial> trials);
 
   /// Whether the file has failed, so that measuring more would be in vain.
-  bool isBroken() const { return broken; }
+  bool isBroken() const;
 
 private:
-  explicit TrialLog(StringRef path) : path(path) {}
+  struct State;
+  explicit TrialLog(StringRef path);
 
-  std::string path;
-  std::optional<Database> database;
-  bool broken = false;
+  std::shared_ptr<State> state;
 };
 
 } // namespace wavetune

@@ -1,0 +1,25 @@
+// Tells a database's text forms from an SQLite file.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_LIB_DATABASE_TEXTFORMAT_H
+#define WAVETUNE_LIB_DATABASE_TEXTFORMAT_H
+
+#include "wavetune/Support/Error.h"
+
+namespace wavetune {
+
+/// The text format that the file is named for; empty if none.
+StringRef formatByName(StringRef path);
+
+// These open the file, and closing it drops the process's locks on it.
+
+/// The text format that the file starts like, or is named for; empty if none.
+StringRef textFormatOf(StringRef path);
+bool isSqliteFile(StringRef path);
+/// Whether `path` is standard input, a pipe, or a file with a text format.
+bool holdsText(StringRef path);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_LIB_DATABASE_TEXTFORMAT_H
