@@ -9,7 +9,11 @@ import lit.formats
 build = Path(config.wavetune_build_dir)
 
 config.name = "wavetune"
-config.test_format = lit.formats.ShTest(execute_external=False)
+config.test_format = lit.formats.ShTest(
+    execute_external=False,
+    # Tests that run side by side need not take turns on a device.
+    preamble_commands=["export WAVETUNE_LOCK_DIR=%t.locks"],
+)
 config.suffixes = [".mlir", ".test", ".ll", ".hip"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(Path(config.wavetune_source_dir) / "test")

@@ -1,6 +1,8 @@
 add_wavetune_library(Runtime
   Buffers.cpp
   Device.cpp
+  DeviceLock.cpp
+  Drift.cpp
   GemmBench.cpp
   HipDevice.cpp
   HipIdentity.cpp
@@ -13,6 +15,7 @@ add_wavetune_library(Runtime
   Protocol.cpp
   Reference.cpp
   Runner.cpp
+  RunnerProcess.cpp
   Server.cpp
   Timing.cpp
   WorkloadBench.cpp

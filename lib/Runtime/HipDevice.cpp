@@ -148,6 +148,13 @@ static StringRef cureForNoDevice() {
          "rocminfo lists the GPU";
 }
 
+/// Partitions differ in their PCI function. GPUs that cannot be told apart get
+/// one id, which only makes them take turns.
+static std::string idOf(const Identity &gpu) {
+  std::string id = gpu.pciAddress.empty() ? gpu.uuid : gpu.pciAddress;
+  return id.empty() ? "gpu" : "gpu-" + id;
+}
+
 static Expected<int> countDevices(const HipLibrary &hip) {
   WT_CHECK(hip.call(hip.init, 0));
   int count = 0;
@@ -180,8 +187,9 @@ Expected<std::unique_ptr<Device>> wavetune::openHipDevice(int index) {
   WT_TRY(Target target, Target::parse(gpu.target));
   WT_TRY(target, target.withCounts(gpu.numCu, gpu.numXcd));
   WT_TRY(std::string runtime, describeRuntime(hip, gpu.deviceString));
-  return std::make_unique<HipDevice>(
-      hip,
-      DeviceInfo{target, gpu.deviceString, runtime, gpu.name, std::move(rows)},
-      gpu.memoryBytes.value_or(0));
+  return std::make_unique<HipDevice>(hip,
+                                     DeviceInfo{target, gpu.deviceString,
+                                                runtime, gpu.name,
+                                                std::move(rows), idOf(gpu)},
+                                     gpu.memoryBytes.value_or(0));
 }

@@ -4,14 +4,11 @@
 
 #include "Buffers.h"
 
-#include <chrono>
-
 using namespace wavetune;
 
 /// The most that one copy to or from the device moves.
 static constexpr int64_t chunkBytes = 1 << 20;
-/// Sampling ends at the first of these two, and never before `minSamples`.
-static constexpr std::chrono::milliseconds samplingTime(750);
+/// Sampling ends when its time is up, within these bounds.
 static constexpr int64_t maxSamples = 2000;
 static constexpr int64_t minSamples = 10;
 
@@ -94,8 +91,9 @@ Error ProbeBench::checkOutputs() {
   return Error::success();
 }
 
-Expected<double> wavetune::checkAndTimeProbe(Device &device, const Probe &probe,
-                                             StringRef code) {
+Expected<double>
+wavetune::checkAndTimeProbe(Device &device, const Probe &probe, StringRef code,
+                            std::chrono::milliseconds samplingTime) {
   ProbeBench bench(device, probe);
   WT_CHECK(bench.prepare(code));
   for (int64_t i = 0; i < probe.copies; ++i)

@@ -8,13 +8,16 @@
 #include "wavetune/Runtime/Device.h"
 #include "wavetune/Target/Probe.h"
 
+#include <chrono>
+
 namespace wavetune {
 
 /// The microseconds of the fastest of many launches, since whatever else runs
 /// on the device can only slow one down. Fails if the output is wrong, before
 /// the timing or after it.
 Expected<double> checkAndTimeProbe(Device &device, const Probe &probe,
-                                   StringRef code);
+                                   StringRef code,
+                                   std::chrono::milliseconds samplingTime);
 
 } // namespace wavetune
 

@@ -51,18 +51,19 @@ Message wavetune::pack(const DeviceInfo &info) {
   return {llvm::json::Object{{"num_cu", info.target.numCu()},
                              {"num_xcd", info.target.numXcd()},
                              {"gpus", llvm::json::Array(info.gpus)}},
-          {info.target.str(), info.name, info.runtime, info.stem}};
+          {info.target.str(), info.name, info.runtime, info.stem, info.id}};
 }
 
 Expected<DeviceInfo> wavetune::unpackDeviceInfo(const Message &message) {
   const llvm::json::Array *gpus = message.fields.getArray("gpus");
-  if (message.blobs.size() != 4 || !gpus)
+  if (message.blobs.size() != 5 || !gpus)
     return garbled();
   WT_TRY(Target target, Target::parse(message.blobs[0]));
   WT_TRY(target, target.withCounts(message.fields.getInteger("num_cu"),
                                    message.fields.getInteger("num_xcd")));
-  return DeviceInfo{target, message.blobs[1], message.blobs[2],
-                    message.blobs[3], *gpus};
+  return DeviceInfo{
+      target, message.blobs[1], message.blobs[2], message.blobs[3],
+      *gpus,  message.blobs[4]};
 }
 
 Message wavetune::pack(const GemmProblem &problem) {
@@ -180,14 +181,14 @@ Expected<Calibration> wavetune::unpackCalibration(const Message &message) {
   return calibration;
 }
 
-Message wavetune::pack(const Probe &probe) {
+Message wavetune::pack(const Probe &probe, StringRef code) {
   ProbeShape shape = {{probe.launch.grid, probe.launch.block},
                       probe.input.bytes,
                       probe.output.bytes,
                       probe.copies};
   return {{},
           {toBlob(shape), probe.launch.symbol, probe.input.pattern,
-           probe.output.pattern}};
+           probe.output.pattern, code.str()}};
 }
 
 Expected<Probe> wavetune::unpackProbe(ArrayRef<std::string> blobs) {

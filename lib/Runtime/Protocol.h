@@ -15,6 +15,8 @@ namespace wavetune {
 enum class Request : uint8_t {
   /// Takes a device's name as a blob, and gives a `DeviceInfo`.
   Open,
+  /// Waits for the device, and holds it until the next request has succeeded.
+  Lock,
   /// Takes a `GemmProblem`.
   Prepare,
   /// Unloads all candidates.
@@ -37,6 +39,8 @@ enum class Request : uint8_t {
   TimeKernel,
   /// Takes a `Probe` and, as a last blob, its code. Gives `microseconds`.
   TimeProbe,
+  /// The same in far less time, and what was prepared stays.
+  TimeReference,
 };
 
 /// How often the untuned kernel runs to show whether it repeats itself. A lone
@@ -56,7 +60,7 @@ Message pack(const Candidate &candidate);
 Message pack(ArrayRef<Timing> timings);
 Message pack(const KernelWorkload &workload);
 Message pack(const Calibration &calibration);
-Message pack(const Probe &probe);
+Message pack(const Probe &probe, StringRef code);
 
 Expected<DeviceInfo> unpackDeviceInfo(const Message &message);
 Expected<GemmProblem> unpackProblem(const Message &message);

@@ -3,26 +3,19 @@
 #include "wavetune/Runtime/Runner.h"
 
 #include "KernelData.h"
-#include "Protocol.h"
+#include "RunnerProcess.h"
 
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/Support/Process.h"
 
 #include <cmath>
 #include <set>
 
 using namespace wavetune;
-using Seconds = std::chrono::duration<double>;
 
 namespace {
 
-/// A HIP runtime can take this long to start on a machine with many GPUs.
-constexpr Seconds startTimeout(120);
-constexpr Seconds maxTimeout(1e6);
 /// For a user's kernel, whose work is not known.
 constexpr Seconds defaultLaunchTimeout(60);
-/// HIP sets up its queues and its own kernels on first use.
-constexpr Seconds firstLaunchTime(10);
 
 /// Far longer than it takes to fill, copy and check the problem's matrices.
 Seconds handlingTime(const GemmProblem &problem) {
@@ -33,32 +26,18 @@ Seconds handlingTime(const GemmProblem &problem) {
 /// Far longer than the slowest sound kernel takes to be checked.
 Seconds hangTime(const GemmProblem &problem, const Target &target) {
   double slowestFlops = target.isHost() ? 0.25e9 : 20e9;
-  return Seconds(20 + problem.flops() / slowestFlops) + handlingTime(problem);
-}
-
-Expected<std::optional<Seconds>> timeoutFromEnvironment() {
-  std::string text =
-      llvm::sys::Process::GetEnv("WAVETUNE_TIMEOUT").value_or("");
-  if (text.empty())
-    return std::nullopt;
-  double seconds = 0;
-  if (!llvm::to_float(text, seconds) || !(seconds > 0))
-    return makeError("WAVETUNE_TIMEOUT must be a positive number of seconds, "
-                     "not '{0}'",
-                     text);
-  return Seconds(seconds);
+  return leastHangTime + Seconds(problem.flops() / slowestFlops) +
+         handlingTime(problem);
 }
 
 class ProcessRunner final : public Runner {
 public:
-  ProcessRunner(StringRef executable, StringRef deviceName,
-                std::optional<Seconds> userTimeout)
-      : executable(executable), deviceName(deviceName),
-        userTimeout(userTimeout) {}
+  explicit ProcessRunner(RunnerProcess process) : process(std::move(process)) {}
 
-  Error startProcess();
-
-  const DeviceInfo &device() const override { return *info; }
+  const DeviceInfo &device() const override { return process.device(); }
+  void setReference(MakeReference make) override {
+    process.setReference(std::move(make));
+  }
   Error prepare(const GemmProblem &next) override;
   Expected<Outcome> measure(const Candidate &candidate,
                             std::optional<double> toBeatMicroseconds) override;
@@ -68,7 +47,6 @@ public:
   Expected<double> timeProbe(const Probe &probe, StringRef code) override;
 
 private:
-  Expected<Message> call(Request request, Message message, Seconds timeout);
   Error makeReady();
   Error admit(const Candidate &candidate);
   Expected<std::vector<Timing>> time(Request request, Message message,
@@ -80,19 +58,14 @@ private:
 
   Error sendJob();
   Expected<std::vector<std::string>> calibrate(size_t workload);
-  Expected<Message> runKernel(Request request, size_t candidate,
-                              size_t workload, int launches = 1);
   Expected<double> checkAndTime(size_t candidate, size_t workload);
   Seconds launchTimeout(const KernelWorkload &workload) const;
 
   Seconds checkTimeout() const {
-    return userTimeout.value_or(hangTime(*problem, info->target));
+    return process.timeoutOr(hangTime(*problem, device().target));
   }
 
-  std::string executable, deviceName;
-  std::optional<Seconds> userTimeout;
-  std::unique_ptr<Worker> worker;
-  std::optional<DeviceInfo> info;
+  RunnerProcess process;
   std::optional<GemmProblem> problem;
   /// How long the candidates that are loaded took to check, one run each.
   Seconds checkTime = {};
@@ -104,40 +77,16 @@ private:
 
 } // namespace
 
-/// Any failure ends the process: a GPU's faults are sticky, and a kernel that
-/// went wrong may have written anywhere.
-Expected<Message> ProcessRunner::call(Request request, Message message,
-                                      Seconds timeout) {
-  message.fields["request"] = int(request);
-  Expected<Message> reply =
-      worker->call(message, std::chrono::ceil<std::chrono::milliseconds>(
-                                std::min(timeout, maxTimeout)));
-  if (!reply)
-    worker.reset();
-  return reply;
-}
-
-Error ProcessRunner::startProcess() {
-  WT_TRY(worker, Worker::start(executable));
-  WT_TRY(Message reply, call(Request::Open, {{}, {deviceName}}, startTimeout));
-  WT_TRY(DeviceInfo opened, unpackDeviceInfo(reply));
-  if (!info)
-    info = opened;
-  if (opened.target == info->target)
-    return Error::success();
-  worker.reset();
-  return makeError("the device changed from {0} to {1} during the run",
-                   info->target.describe(), opened.target.describe());
-}
-
 Error ProcessRunner::prepare(const GemmProblem &next) {
   problem.reset();
   job = {};
   WT_CHECK(next.verifySizes());
-  if (!worker)
-    WT_CHECK(startProcess());
-  WT_CHECK(call(Request::Prepare, pack(next), startTimeout + handlingTime(next))
-               .takeError());
+  WT_CHECK(process.insist([&] {
+    return process
+        .call(Request::Prepare, pack(next), startTimeout + handlingTime(next))
+        .takeError();
+  }));
+  process.markPrepared();
   problem = next;
   return Error::success();
 }
@@ -147,16 +96,19 @@ Error ProcessRunner::makeReady() {
   if (!problem)
     return makeError("no problem has been prepared");
   checkTime = {};
+  WT_CHECK(process.checkDrift());
   // A process that has failed since the last candidate is not the next's fault.
-  if (worker)
-    llvm::consumeError(call(Request::Clear, {}, startTimeout).takeError());
-  return worker ? Error::success() : prepare(GemmProblem(*problem));
+  if (process.isPrepared())
+    llvm::consumeError(
+        process.call(Request::Clear, {}, startTimeout).takeError());
+  return process.isPrepared() ? Error::success()
+                              : prepare(GemmProblem(*problem));
 }
 
 Error ProcessRunner::admit(const Candidate &candidate) {
-  auto start = std::chrono::steady_clock::now();
-  WT_CHECK(call(Request::Admit, pack(candidate), checkTimeout()).takeError());
-  checkTime += std::chrono::steady_clock::now() - start;
+  WT_CHECK(process.call(Request::Admit, pack(candidate), checkTimeout())
+               .takeError());
+  checkTime += process.lastCallTime();
   return Error::success();
 }
 
@@ -164,7 +116,7 @@ Expected<std::vector<Timing>>
 ProcessRunner::time(Request request, Message message, size_t count) {
   // Timing takes about a second, or about ten runs of each slow kernel.
   Seconds timeout = checkTimeout() + Seconds(3) + 30 * checkTime;
-  WT_TRY(Message reply, call(request, std::move(message), timeout));
+  WT_TRY(Message reply, process.call(request, std::move(message), timeout));
   WT_TRY(std::vector<Timing> timings, unpackTimings(reply));
   if (timings.size() != count)
     return makeError("wavetune-runner gave {0} times for {1} candidates",
@@ -172,39 +124,40 @@ ProcessRunner::time(Request request, Message message, size_t count) {
   return timings;
 }
 
-static Outcome failed(Error error) {
-  return {std::nullopt, llvm::toString(std::move(error))};
-}
-
 Expected<Outcome>
 ProcessRunner::measure(const Candidate &candidate,
                        std::optional<double> toBeatMicroseconds) {
-  WT_CHECK(makeReady());
-  if (Error error = admit(candidate))
-    return failed(std::move(error));
   Message request;
   if (toBeatMicroseconds && std::isfinite(*toBeatMicroseconds))
     request.fields["to_beat"] = *toBeatMicroseconds;
-  Expected<std::vector<Timing>> timings = time(Request::Time, request, 1);
-  if (!timings)
-    return failed(timings.takeError());
-  return Outcome{timings->front(), ""};
+  Outcome outcome;
+  auto checkAndTime = [&]() -> Error {
+    WT_CHECK(admit(candidate));
+    WT_TRY(std::vector<Timing> timings, time(Request::Time, request, 1));
+    outcome.timing = timings.front();
+    return Error::success();
+  };
+  WT_TRY(outcome.failure,
+         process.attempt([&] { return makeReady(); }, checkAndTime));
+  return outcome;
 }
 
 /// Loads the candidates that have not failed. Returns false if one more does.
 Expected<bool>
 ProcessRunner::admitAll(ArrayRef<Candidate> candidates,
                         llvm::MutableArrayRef<Outcome> outcomes) {
-  WT_CHECK(makeReady());
-  for (auto [candidate, outcome] : llvm::zip_equal(candidates, outcomes)) {
-    if (!outcome.failure.empty())
-      continue;
-    if (Error error = admit(candidate)) {
-      outcome = failed(std::move(error));
-      return false;
-    }
-  }
-  return true;
+  size_t index = 0;
+  auto admitEach = [&]() -> Error {
+    for (index = 0; index < candidates.size(); ++index)
+      if (outcomes[index].failure.empty())
+        WT_CHECK(admit(candidates[index]));
+    return Error::success();
+  };
+  WT_TRY(std::string failure,
+         process.attempt([&] { return makeReady(); }, admitEach));
+  if (!failure.empty())
+    outcomes[index].failure = failure;
+  return failure.empty();
 }
 
 /// Runs each candidate alone, since a failed race does not say whose fault it
@@ -222,7 +175,6 @@ Error ProcessRunner::findCulprits(ArrayRef<Candidate> candidates,
 
 Expected<std::vector<Outcome>>
 ProcessRunner::race(ArrayRef<Candidate> candidates) {
-  constexpr int maxAttempts = 3;
   std::vector<Outcome> outcomes(candidates.size());
   auto isSound = [](const Outcome &outcome) { return outcome.failure.empty(); };
   int attempts = 0;
@@ -237,11 +189,14 @@ ProcessRunner::race(ArrayRef<Candidate> candidates) {
         outcome.timing = timing;
       break;
     }
-    if (++attempts == maxAttempts)
-      return withContext("the comparison of the best candidates keeps failing",
-                         timings.takeError());
-    llvm::consumeError(timings.takeError());
-    WT_CHECK(findCulprits(candidates, outcomes));
+    std::string failure = llvm::toString(timings.takeError());
+    WT_TRY(bool again, process.deservesRetry(failure));
+    if (++attempts == maxTries)
+      return makeError("the comparison of the best candidates keeps failing: "
+                       "{0}",
+                       failure);
+    if (!again)
+      WT_CHECK(findCulprits(candidates, outcomes));
   }
   return outcomes;
 }
@@ -258,39 +213,37 @@ Seconds ProcessRunner::launchTimeout(const KernelWorkload &workload) const {
   Seconds handling(double(bufferBytes(workload)) / 4e6);
   return handling + (job.timeoutSeconds
                          ? Seconds(*job.timeoutSeconds)
-                         : userTimeout.value_or(defaultLaunchTimeout));
+                         : process.timeoutOr(defaultLaunchTimeout));
 }
 
 /// Leaves a process that has the untuned kernel's outputs for every workload.
 Error ProcessRunner::sendJob() {
   checked.clear();
-  if (!worker)
-    WT_CHECK(startProcess());
   Message codes = {{}, {job.symbol}};
   llvm::append_range(codes.blobs, job.codes);
-  WT_CHECK(
-      call(Request::PrepareKernel, std::move(codes), startTimeout).takeError());
-  for (const KernelWorkload &workload : job.workloads)
-    WT_CHECK(
-        inWorkload(workload, call(Request::AddWorkload, pack(workload),
-                                  launchTimeout(workload) + firstLaunchTime)
-                                 .takeError()));
+  WT_CHECK(process.call(Request::PrepareKernel, std::move(codes), startTimeout)
+               .takeError());
+  for (const KernelWorkload &workload : job.workloads) {
+    Expected<Message> reply =
+        process.call(Request::AddWorkload, pack(workload),
+                     launchTimeout(workload) + firstLaunchTime);
+    WT_CHECK(inWorkload(workload, reply.takeError()));
+  }
+  process.markPrepared();
   return Error::success();
 }
 
-Expected<Message> ProcessRunner::runKernel(Request request, size_t candidate,
-                                           size_t workload, int launches) {
-  return call(
-      request,
-      {llvm::json::Object{{"candidate", candidate}, {"workload", workload}},
-       {}},
-      launches * launchTimeout(job.workloads[workload]));
+static Message nameLaunch(size_t candidate, size_t workload) {
+  return {llvm::json::Object{{"candidate", candidate}, {"workload", workload}},
+          {}};
 }
 
 /// Keeps the tolerances in the job, so that a later process applies the same.
 Expected<std::vector<std::string>> ProcessRunner::calibrate(size_t workload) {
-  WT_TRY(Message reply,
-         runKernel(Request::Calibrate, 0, workload, calibrationRuns));
+  WT_TRY(
+      Message reply,
+      process.call(Request::Calibrate, nameLaunch(0, workload),
+                   calibrationRuns * launchTimeout(job.workloads[workload])));
   WT_TRY(Calibration calibration, unpackCalibration(reply));
   ArrayRef<double> tolerances = calibration.tolerances;
   for (KernelArgument &argument : job.workloads[workload].arguments)
@@ -305,67 +258,67 @@ ProcessRunner::prepareKernel(KernelJob next) {
   problem.reset();
   job = std::move(next);
   llvm::scope_exit forget([&] { job = {}; });
-  if (info->target.isHost())
+  if (device().target.isHost())
     return makeError("'{0}' needs an AMD GPU to run on, and the device is the "
                      "CPU; a dry run needs none",
                      job.symbol);
-  WT_CHECK(sendJob());
   std::vector<std::string> notes;
-  for (auto [index, workload] : llvm::enumerate(job.workloads)) {
-    Expected<std::vector<std::string>> more = calibrate(index);
-    if (!more)
-      return inWorkload(workload, more.takeError());
-    for (const std::string &note : *more)
-      notes.push_back("workload '" + workload.name + "': " + note);
-  }
+  std::vector<KernelWorkload> given = job.workloads;
+  WT_CHECK(process.insist([&]() -> Error {
+    job.workloads = given;
+    notes.clear();
+    WT_CHECK(sendJob());
+    for (auto [index, workload] : llvm::enumerate(job.workloads)) {
+      Expected<std::vector<std::string>> more = calibrate(index);
+      if (!more)
+        return inWorkload(workload, more.takeError());
+      for (const std::string &note : *more)
+        notes.push_back("workload '" + workload.name + "': " + note);
+    }
+    return Error::success();
+  }));
   forget.release();
   return notes;
 }
 
-static Expected<double> microsecondsOf(const Message &reply) {
-  if (std::optional<double> time = reply.fields.getNumber("microseconds"))
-    return *time;
-  return makeError("wavetune-runner gave no time");
-}
-
 Expected<double> ProcessRunner::checkAndTime(size_t candidate,
                                              size_t workload) {
+  Seconds timeout = launchTimeout(job.workloads[workload]);
+  Message request = nameLaunch(candidate, workload);
   // The check is also the warm-up.
   if (checked.emplace(candidate, workload).second)
-    WT_CHECK(runKernel(Request::CheckKernel, candidate, workload).takeError());
-  WT_TRY(Message reply, runKernel(Request::TimeKernel, candidate, workload));
-  return microsecondsOf(reply);
+    WT_CHECK(process.call(Request::CheckKernel, request, timeout).takeError());
+  return process.callForTime(Request::TimeKernel, request, timeout);
 }
 
 Expected<Sample> ProcessRunner::sample(size_t candidate, size_t workload) {
   if (candidate >= job.codes.size() || workload >= job.workloads.size())
     return makeError("candidate {0} has not been prepared for workload {1}",
                      candidate, workload);
-  if (!worker)
-    WT_CHECK(sendJob());
-  Expected<double> microseconds = checkAndTime(candidate, workload);
-  if (!microseconds)
-    return Sample{0, llvm::toString(microseconds.takeError())};
-  return Sample{*microseconds, ""};
+  auto ready = [&]() -> Error {
+    WT_CHECK(process.checkDrift());
+    if (process.isPrepared())
+      return Error::success();
+    return process.insist([&] { return sendJob(); });
+  };
+  Sample sample;
+  auto take = [&] {
+    return checkAndTime(candidate, workload).moveInto(sample.cost);
+  };
+  WT_TRY(sample.failure, process.attempt(ready, take));
+  return sample;
 }
 
 Expected<double> ProcessRunner::timeProbe(const Probe &probe, StringRef code) {
   problem.reset();
   job = {};
-  if (!worker)
-    WT_CHECK(startProcess());
-  Message request = pack(probe);
-  request.blobs.push_back(code.str());
-  WT_TRY(Message reply,
-         call(Request::TimeProbe, std::move(request),
-              firstLaunchTime + userTimeout.value_or(defaultLaunchTimeout)));
-  return microsecondsOf(reply);
+  return process.callForTime(Request::TimeProbe, pack(probe, code),
+                             firstLaunchTime +
+                                 process.timeoutOr(defaultLaunchTimeout));
 }
 
 Expected<std::unique_ptr<Runner>> Runner::start(StringRef executable,
                                                 StringRef device) {
-  WT_TRY(std::optional<Seconds> timeout, timeoutFromEnvironment());
-  auto runner = std::make_unique<ProcessRunner>(executable, device, timeout);
-  WT_CHECK(runner->startProcess());
-  return runner;
+  WT_TRY(RunnerProcess process, RunnerProcess::start(executable, device));
+  return std::make_unique<ProcessRunner>(std::move(process));
 }

@@ -6,6 +6,7 @@
 #include "KernelBench.h"
 #include "ProbeBench.h"
 #include "Protocol.h"
+#include "wavetune/Runtime/DeviceLock.h"
 
 using namespace wavetune;
 
@@ -13,8 +14,23 @@ namespace {
 
 class Server {
 public:
+  /// This process holds the lock, and not its parent, so a parent that is
+  /// suspended blocks nobody, and a kernel that has gone wrong keeps the device
+  /// until the process has ended.
   Expected<Message> answer(const Message &message) {
     std::optional<int64_t> request = message.fields.getInteger("request");
+    if (request == int(Request::Lock) && device && !lock) {
+      WT_TRY(lock, DeviceLock::acquire(device->describe().id));
+      return Message();
+    }
+    WT_TRY(Message reply, dispatch(request, message));
+    lock.reset();
+    return reply;
+  }
+
+private:
+  Expected<Message> dispatch(std::optional<int64_t> request,
+                             const Message &message) {
     if (request == int(Request::Open) && message.blobs.size() == 1 && !device)
       return open(message.blobs[0]);
     if (request == int(Request::Prepare) && device)
@@ -34,10 +50,12 @@ public:
       return addWorkload(message);
     if (request == int(Request::TimeProbe) && device && !message.blobs.empty())
       return timeProbe(message.blobs);
+    if (request == int(Request::TimeReference) && device &&
+        !message.blobs.empty())
+      return runProbe(message.blobs, std::chrono::milliseconds(30));
     return runKernel(request, message.fields);
   }
 
-private:
   Expected<Message> open(StringRef name) {
     WT_TRY(device, openDevice(name));
     return pack(device->describe());
@@ -88,11 +106,16 @@ private:
   }
 
   Expected<Message> timeProbe(ArrayRef<std::string> blobs) {
-    WT_TRY(Probe probe, unpackProbe(blobs.drop_back()));
     bench.reset();
     kernels.reset();
+    return runProbe(blobs, std::chrono::milliseconds(750));
+  }
+
+  Expected<Message> runProbe(ArrayRef<std::string> blobs,
+                             std::chrono::milliseconds samplingTime) {
+    WT_TRY(Probe probe, unpackProbe(blobs.drop_back()));
     WT_TRY(double microseconds,
-           checkAndTimeProbe(*device, probe, blobs.back()));
+           checkAndTimeProbe(*device, probe, blobs.back(), samplingTime));
     return Message{llvm::json::Object{{"microseconds", microseconds}}, {}};
   }
 
@@ -116,6 +139,7 @@ private:
     return makeError("wavetune-runner got a request that it did not expect");
   }
 
+  std::optional<DeviceLock> lock;
   std::unique_ptr<Device> device;
   std::unique_ptr<GemmBench> bench;
   std::unique_ptr<KernelBench> kernels;

@@ -1,7 +1,11 @@
 add_wavetune_library(Support
+  Channel.cpp
   Error.cpp
+  Interrupt.cpp
+  Input.cpp
   Program.cpp
   Worker.cpp
+  WorkerChild.cpp
 
   LINK LLVM Threads::Threads
 )

@@ -82,6 +82,8 @@ static LogicalResult settle(GemmChoice &choice, const Found &found,
   if (Attribute own = choice.op->getAttr(paramsAttrName);
       own && !context.options.overrideOwn)
     return keepOwn(choice, own, context);
+  if (found.source)
+    context.noteUse(*found.source);
   if (isMiss(found.match))
     return context.reportMiss(choice.op, found.explanation);
   if (!found.explanation.empty())

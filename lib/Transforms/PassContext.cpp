@@ -2,6 +2,8 @@
 
 #include "PassContext.h"
 
+#include "wavetune/Database/Stale.h"
+
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
@@ -115,7 +117,16 @@ LogicalResult PassContext::reportMiss(Operation *op,
   return success();
 }
 
+void PassContext::noteUse(const Trial &entry) {
+  if (!whyStale(entry).empty() && staleProblems.insert(entry.problem).second &&
+      !firstStale)
+    firstStale = entry;
+}
+
 void PassContext::finish() const {
+  if (firstStale)
+    mlir::emitWarning(ModuleOp(module).getLoc(),
+                      describeStale(*firstStale, staleProblems.size()));
   if (misses > missesWarnedAtOnce)
     mlir::emitWarning(ModuleOp(module).getLoc())
         << misses - missesWarnedAtOnce

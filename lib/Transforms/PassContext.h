@@ -9,6 +9,8 @@
 
 #include "mlir/IR/BuiltinOps.h"
 
+#include <set>
+
 namespace wavetune {
 
 struct LookupOptions {
@@ -35,6 +37,8 @@ public:
   /// are slow to print, so warnings past the first few wait for `finish`.
   mlir::LogicalResult reportMiss(mlir::Operation *op,
                                  const llvm::Twine &message);
+  /// `finish` warns once of all the stale entries that were used.
+  void noteUse(const Trial &entry);
   void finish() const;
 
   LookupOptions options;
@@ -49,6 +53,8 @@ private:
   std::optional<Target> given;
   int misses = 0;
   std::string laterMisses;
+  std::optional<Trial> firstStale;
+  std::set<GemmProblem> staleProblems;
 };
 
 /// Reports `error` at `op`, without a dump of the op.

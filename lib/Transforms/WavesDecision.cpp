@@ -2,6 +2,7 @@
 
 #include "WavesDecision.h"
 
+#include "wavetune/Database/Stale.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 
@@ -103,6 +104,10 @@ bool Decider::checkEffect(WavesPerEu request, bool measured) {
 
 void Decider::take(const KernelEntry &entry, bool overrideOwn) {
   checkFingerprint(entry);
+  if (std::string why = whyStale(entry); !why.empty())
+    warn("the entry for '{0}' is stale: it was {1}\nnote: run 'wavetune sweep' "
+         "again, or confirm the value with 'wavetune db set'",
+         name(), why);
   if (!entry.wavesPerEu)
     return;
   if (!kernel.own.empty() && !overrideOwn &&

@@ -3,6 +3,8 @@
 #include "Application.h"
 
 #include "wavetune/Database/KernelNames.h"
+#include "wavetune/Runtime/DeviceBroken.h"
+#include "wavetune/Runtime/DeviceLock.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -25,11 +27,6 @@ Application::Application(const SweepSpec &spec, const SweepOptions &options)
   };
 }
 
-Application::~Application() {
-  if (!setup.scratch.empty())
-    std::ignore = fs::remove_directories(setup.scratch);
-}
-
 Expected<std::unique_ptr<Application>>
 Application::create(const SweepSpec &spec, const SweepOptions &options) {
   std::unique_ptr<Application> self(new Application(spec, options));
@@ -47,6 +44,9 @@ Application::create(const SweepSpec &spec, const SweepOptions &options) {
                  .timeoutSeconds =
                      spec.timeoutSeconds.value_or(defaultTimeoutSeconds),
                  .scratch = scratch.str().str()};
+  WT_TRY(self->setup.guardian, Guardian::start(scratch));
+  // A run that itself calls wavetune must not wait for this sweep's lock.
+  self->setup.environment["WAVETUNE_LOCK_DIR"] = self->setup.scratch;
 
   for (ExportedFile file :
        {ExportedFile{self->application.header, makeAttributeHeader, {}},
@@ -168,6 +168,10 @@ static Sample costOf(const ApplicationWorkload &workload,
 
 Expected<Sample> Application::run(size_t index) {
   const ApplicationWorkload &workload = application.workloads[index];
+  std::optional<DeviceLock> lock;
+  if (!options.deviceId.empty()) {
+    WT_TRY(lock, DeviceLock::acquire(options.deviceId));
+  }
   WT_TRY(CommandResult result, runCommand(workload.run, setup));
   if (!result.failure.empty())
     return Sample{.failure = "the run " + result.explain()};
@@ -254,6 +258,29 @@ Expected<std::string> Application::apply(const Setting &setting) {
   if (failure.empty())
     WT_CHECK(accept(setting));
   return failure;
+}
+
+Expected<Sample> Application::applyAndRun(const Setting &setting,
+                                          size_t workload) {
+  WT_TRY(std::string failure, apply(setting));
+  if (!failure.empty())
+    return Sample{.failure = failure};
+  return run(workload);
+}
+
+Expected<Sample> Application::sample(const Setting &setting,
+                                     const Setting &known, size_t workload) {
+  WT_TRY(Sample own, applyAndRun(setting, workload));
+  if (own.failure.empty())
+    return own;
+  WT_TRY(Sample control, applyAndRun(known, workload));
+  if (control.failure.empty())
+    return own;
+  return llvm::make_error<DeviceBroken>(llvm::formatv(
+      "{0}: the device or the program stays broken: '{1}' worked with {2}, but "
+      "now {3}",
+      spec.path, application.workloads[workload].name, describe(known),
+      control.failure));
 }
 
 Error Application::restore() {

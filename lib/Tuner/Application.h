@@ -22,7 +22,6 @@ public:
   /// Both arguments must outlive it, and the spec must be an application's.
   static Expected<std::unique_ptr<Application>>
   create(const SweepSpec &spec, const SweepOptions &options);
-  ~Application();
 
   /// Builds with no kernel tuned and, unless this is a dry run, runs each
   /// workload once. That shows whether it is the run that compiles.
@@ -34,9 +33,11 @@ public:
   /// What the last `apply` showed of a kernel.
   const Evidence &evidence(size_t kernel) const { return seen[kernel]; }
 
-  /// The cost is the wall time in seconds, the figure, or the inverse of a
-  /// figure that should be high.
-  Expected<Sample> run(size_t workload);
+  /// Applies `setting` and runs it. The cost is the wall time in seconds, the
+  /// figure, or the inverse of a figure that should be high. A failure counts
+  /// only if `known`, which has worked before, still does.
+  Expected<Sample> sample(const Setting &setting, const Setting &known,
+                          size_t workload);
 
   /// Puts the exported files back as they were, and builds from them.
   Error restore();
@@ -57,6 +58,8 @@ private:
   std::vector<KernelEntry> entriesFor(const Setting &setting) const;
   Error stage(ArrayRef<KernelEntry> entries);
   Expected<std::string> build();
+  Expected<Sample> run(size_t workload);
+  Expected<Sample> applyAndRun(const Setting &setting, size_t workload);
   Expected<std::string> runAll();
   Expected<std::vector<Evidence>> look() const;
   Error accept(const Setting &setting);

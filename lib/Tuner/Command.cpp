@@ -2,16 +2,18 @@
 
 #include "Command.h"
 
+#include "wavetune/Support/Interrupt.h"
+#include "wavetune/Support/Spawn.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
-#include <atomic>
+#include <csignal>
 #include <cstring>
 #include <fcntl.h>
 #include <future>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,23 +22,10 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-static std::atomic<bool> interrupted;
-
-DeferInterrupts::DeferInterrupts() {
-  interrupted = false;
-  struct sigaction action = {};
-  action.sa_handler = [](int) { interrupted = true; };
-  action.sa_flags = SA_RESTART;
-  for (int signal : {SIGINT, SIGTERM, SIGHUP})
-    sigaction(signal, &action, &previous[signal]);
-}
-
-DeferInterrupts::~DeferInterrupts() {
-  for (const auto &[signal, action] : previous)
-    sigaction(signal, &action, nullptr);
-}
-
 Expected<std::string> wavetune::readWholeFile(StringRef path) {
+  // A device or a pipe may never end.
+  if (llvm::sys::fs::exists(path) && !llvm::sys::fs::is_regular_file(path))
+    return makeError("'{0}' is not a regular file", path);
   auto buffer = llvm::MemoryBuffer::getFileAsStream(path);
   if (!buffer)
     return llvm::createFileError(path, buffer.getError());
@@ -108,18 +97,11 @@ static Expected<pid_t> spawnGroup(const SpecCommand &command,
         &actions, int(number), path.c_str(),
         number == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC, 0600);
   posix_spawn_file_actions_addchdir_np(&actions, setup.directory.c_str());
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  pid_t pid = 0;
-  int code =
-      posix_spawnp(&pid, words.front().c_str(), &actions, &attributes,
-                   pointersTo(words).data(), pointersTo(variables).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (code != 0)
+  Expected<pid_t> pid = spawnInGroup(pointersTo(words).data(),
+                                     pointersTo(variables).data(), actions);
+  if (!pid)
     return makeError("cannot start '{0}' in {1}: {2}", words.front(),
-                     setup.directory, llvm::sys::StrError(code));
+                     setup.directory, toString(pid.takeError()));
   return pid;
 }
 
@@ -135,7 +117,7 @@ static CommandResult await(pid_t pid, Clock::time_point start,
   });
   bool stopped = false;
   while (!stopped && ended.wait_for(50ms) != std::future_status::ready)
-    stopped = interrupted || Clock::now() - start > timeout;
+    stopped = pendingInterrupt() || Clock::now() - start > timeout;
   if (stopped) {
     // Ninja's children have groups of their own, and it must pass this on.
     kill(-pid, SIGTERM);
@@ -154,6 +136,10 @@ static CommandResult await(pid_t pid, Clock::time_point start,
                                    strsignal(how.si_status));
   else if (how.si_status != 0)
     result.failure = llvm::formatv("exited with code {0}", how.si_status);
+  // A shell passes on its command's death as 128 plus the signal.
+  result.wasKilled =
+      !stopped &&
+      how.si_status == SIGKILL + (how.si_code == CLD_EXITED ? 128 : 0);
   return result;
 }
 
@@ -165,13 +151,17 @@ Expected<CommandResult> wavetune::runCommand(const SpecCommand &command,
                                         setup.scratch + "/stdout",
                                         setup.scratch + "/stderr"};
   CommandResult result;
-  if (!interrupted) {
+  for (int tries = 0;
+       !pendingInterrupt() && (tries == 0 || (tries == 1 && result.wasKilled));
+       ++tries) {
     WT_CHECK(writeWholeFile(streams[STDIN_FILENO], input));
     Clock::time_point start = Clock::now();
     WT_TRY(pid_t pid, spawnGroup(command, setup, streams));
+    setup.guardian->watch(pid);
     result = await(pid, start, Seconds(setup.timeoutSeconds));
+    setup.guardian->watch(0);
   }
-  if (interrupted)
+  if (pendingInterrupt())
     return makeError("interrupted");
   WT_TRY(result.output, readWholeFile(streams[STDOUT_FILENO]));
   WT_TRY(result.errors, readWholeFile(streams[STDERR_FILENO]));

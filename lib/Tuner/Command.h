@@ -5,9 +5,9 @@
 #ifndef WAVETUNE_LIB_TUNER_COMMAND_H
 #define WAVETUNE_LIB_TUNER_COMMAND_H
 
+#include "Guardian.h"
 #include "wavetune/Formats/SweepSpec.h"
 
-#include <csignal>
 #include <map>
 
 namespace wavetune {
@@ -19,6 +19,7 @@ struct CommandSetup {
   double timeoutSeconds = 0;
   /// A directory for the command's output.
   std::string scratch;
+  std::unique_ptr<Guardian> guardian;
 };
 
 struct CommandResult {
@@ -26,29 +27,18 @@ struct CommandResult {
   std::string failure;
   std::string output, errors;
   double seconds = 0;
+  bool wasKilled = false;
 
   /// `failure`, and then the last lines that the command printed.
   std::string explain() const;
 };
 
 /// Runs `command` in a process group of its own, all of which ends at the
-/// timeout. It is an `Error` if it cannot start, or if we are interrupted.
+/// timeout, and once more if something else kills it. It is an `Error` if it
+/// cannot start, or if we are interrupted.
 Expected<CommandResult> runCommand(const SpecCommand &command,
                                    const CommandSetup &setup,
                                    StringRef input = "");
-
-/// While it lives, a signal such as Ctrl-C makes `runCommand` fail instead of
-/// ending this process, so that the caller can put the user's files back.
-class DeferInterrupts {
-public:
-  DeferInterrupts();
-  ~DeferInterrupts();
-  DeferInterrupts(const DeferInterrupts &) = delete;
-  DeferInterrupts &operator=(const DeferInterrupts &) = delete;
-
-private:
-  std::map<int, struct sigaction> previous;
-};
 
 Expected<std::string> readWholeFile(StringRef path);
 /// Also gives the file a time later than that of anything built before.

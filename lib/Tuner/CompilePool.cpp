@@ -2,10 +2,15 @@
 
 #include "wavetune/Tuner/CompilePool.h"
 
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
 using namespace wavetune;
 
 /// A compiler that takes longer is taken to hang.
 constexpr std::chrono::minutes compileTimeout(3);
+/// A request whose compiler is killed this often is what exhausts the memory.
+constexpr int maxKills = 3;
 
 CompilePool::CompilePool(StartWorker startWorker, unsigned size)
     : startWorker(std::move(startWorker)), maxThreads(std::max(size, 1U)) {}
@@ -39,15 +44,43 @@ std::optional<CompilePool::Job> CompilePool::takeJob() {
   return job;
 }
 
+/// A compiler that has no room for its files fails whatever it is given.
+static Error checkRoomForFiles() {
+  constexpr size_t roomBytes = 1 << 20;
+  llvm::SmallString<128> path;
+  int descriptor = -1;
+  std::error_code code =
+      llvm::sys::fs::createTemporaryFile("wavetune", "tmp", descriptor, path);
+  if (!code) {
+    std::ignore = llvm::sys::fs::remove(path);
+    llvm::raw_fd_ostream file(descriptor, /*shouldClose=*/true);
+    file << std::string(roomBytes, 'x');
+    file.close();
+    code = file.error();
+    file.clear_error();
+  }
+  if (!code)
+    return Error::success();
+  llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, path);
+  return makeError("cannot write the compiler's files in '{0}': {1}; make "
+                   "room, or set TMPDIR",
+                   path, code.message());
+}
+
 Expected<Build> CompilePool::compile(std::unique_ptr<Worker> &worker,
                                      const Message &request) {
-  if (!worker || !worker->isAlive()) {
-    WT_TRY(worker, startWorker());
+  for (int tries = 1;; ++tries) {
+    if (!worker || !worker->isAlive()) {
+      WT_TRY(worker, startWorker());
+    }
+    Expected<Message> reply = worker->call(request, compileTimeout);
+    if (reply)
+      return Build{.reply = std::move(*reply)};
+    std::string failure = toString(reply.takeError());
+    WT_CHECK(checkRoomForFiles());
+    if (worker->howItEnded() != Worker::Ending::Killed || tries == maxKills)
+      return Build{.failure = "does not compile: " + failure};
   }
-  Expected<Message> reply = worker->call(request, compileTimeout);
-  if (!reply)
-    return Build{.failure = "does not compile: " + toString(reply.takeError())};
-  return Build{.reply = std::move(*reply)};
 }
 
 void CompilePool::serve() {

@@ -5,6 +5,7 @@
 #include "GemmHints.h"
 #include "wavetune/Database/Clock.h"
 #include "wavetune/Tuner/GemmBuild.h"
+#include "wavetune/Tuner/Peaks.h"
 
 #include "llvm/Config/llvm-config.h"
 
@@ -84,6 +85,7 @@ void GemmTunable::recall(std::vector<Trial> trials) {
   for (auto [point, params] : llvm::enumerate(points))
     positions.emplace(params, point);
 
+  const Trial *entry = bestOf(trials);
   std::map<size_t, std::vector<const Trial *>> current;
   for (const Trial &trial : trials) {
     newest = trial.created;
@@ -101,6 +103,10 @@ void GemmTunable::recall(std::vector<Trial> trials) {
       past.winningTime.reset();
     if (!isCurrent(trial)) {
       stale.push_back(trial);
+      if (trial.winner || &trial == entry) {
+        llvm::erase(past.staleWinners, point);
+        past.staleWinners.insert(past.staleWinners.begin(), point);
+      }
       continue;
     }
     current[point].push_back(&trial);
@@ -110,6 +116,13 @@ void GemmTunable::recall(std::vector<Trial> trials) {
   for (auto &[point, own] : current)
     past.results.push_back({point, outcomeOf(*own.back())});
   markCopies(past.results, current);
+  llvm::erase_if(past.staleWinners,
+                 [&](size_t point) { return current.contains(point); });
+}
+
+Error GemmTunable::prepare() {
+  useProbeAsReference(runner);
+  return runner.prepare(problem);
 }
 
 Expected<std::unique_ptr<Strategy>>

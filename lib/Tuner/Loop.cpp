@@ -7,6 +7,7 @@
 #include "llvm/ADT/StringMap.h"
 
 #include <map>
+#include <set>
 
 using namespace wavetune;
 
@@ -28,6 +29,7 @@ private:
 
   void recall();
   void note(const Result &result);
+  void teach(const Result &result);
   std::vector<size_t> fastest(size_t count) const;
 
   std::vector<size_t> finalists() const;
@@ -49,8 +51,8 @@ private:
 
   Ledger ledger;
   Tuned tuned;
-  /// Whether point 0 has a result, or is on its way to one.
-  bool hasFirst = false;
+  /// The points that have a result, or are on their way to one.
+  std::set<size_t> taken;
   /// The first result of each `Tunable::identity` that this run has met.
   llvm::StringMap<Result> measured;
   /// The time of each point that is known to work, and is not a copy.
@@ -79,13 +81,16 @@ void Loop::note(const Result &result) {
     firstFailure = result.outcome.failure;
 }
 
+void Loop::teach(const Result &result) {
+  taken.insert(result.point);
+  if (result.point < tunable.spaceSize())
+    strategy.observe(result.point, timeOf(result));
+}
+
 void Loop::recall() {
   for (const Result &result : tunable.history().results) {
     note(result);
-    if (result.point >= tunable.spaceSize())
-      continue;
-    strategy.observe(result.point, timeOf(result));
-    hasFirst |= result.point == 0;
+    teach(result);
   }
 }
 
@@ -128,10 +133,13 @@ size_t Loop::batchSize() const {
 }
 
 std::optional<size_t> Loop::nextPoint() {
-  if (!std::exchange(hasFirst, true))
-    return 0;
-  std::optional<size_t> point = strategy.propose();
-  return point == 0 ? strategy.propose() : point;
+  for (size_t point : tunable.history().staleWinners)
+    if (taken.insert(point).second)
+      return point;
+  std::optional<size_t> point = 0;
+  while (point && !taken.insert(*point).second)
+    point = strategy.propose();
+  return point;
 }
 
 /// A GPU is kept fed. A host takes turns with the compilers, a batch at a time.
@@ -169,7 +177,7 @@ Expected<Result> Loop::attempt(size_t point, Build build) {
 Error Loop::record(const Result &result) {
   WT_CHECK(tunable.store(result, std::nullopt));
   note(result);
-  strategy.observe(result.point, timeOf(result));
+  teach(result);
   ledger.add(result);
   ++(result.sameAs ? tuned.identical : tuned.trials);
   tuned.failures += !result.sameAs && !result.outcome.timing;

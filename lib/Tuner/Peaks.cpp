@@ -4,6 +4,8 @@
 
 #include "wavetune/Codegen/Probe.h"
 
+#include <mutex>
+
 using namespace wavetune;
 
 static std::string sourceOf(const DeviceInfo &device, int threads) {
@@ -46,4 +48,23 @@ Expected<Peaks> wavetune::measurePeaks(Runner &runner, const Target &target) {
     record(peaks, probe, *perSecond);
   }
   return peaks;
+}
+
+/// A matrix probe uses the most of what a GEMM does, and follows the clock.
+static Expected<ReferenceKernel> makeReference(const Target &target) {
+  // Runners on several threads must not set LLVM up at once.
+  static std::mutex mutex;
+  std::scoped_lock lock(mutex);
+  WT_TRY(std::vector<Probe> probes, listProbes(target));
+  for (Probe::Kind kind : {Probe::Matrix, Probe::Vector})
+    if (auto probe = std::ranges::find(probes, kind, &Probe::kind);
+        probe != probes.end()) {
+      WT_TRY(std::string code, compileProbe(*probe, target, Emit::Binary));
+      return ReferenceKernel{*probe, std::move(code)};
+    }
+  return makeError("{0} has no probe that computes", target.str());
+}
+
+void wavetune::useProbeAsReference(Runner &runner) {
+  runner.setReference(std::bind_front(makeReference, runner.device().target));
 }

@@ -7,6 +7,7 @@
 #include "SweepBudget.h"
 #include "SweepPairs.h"
 #include "wavetune/Database/Clock.h"
+#include "wavetune/Support/Interrupt.h"
 
 #include "llvm/ADT/Sequence.h"
 
@@ -56,6 +57,8 @@ private:
   std::vector<SweptKernel> swept;
   /// What the first build showed of each kernel.
   std::vector<Evidence> baseline;
+  /// Changes with the code of those kernels.
+  std::string program;
 };
 } // namespace
 
@@ -174,12 +177,13 @@ Expected<GuardResult> ApplicationSweep::compare(ArrayRef<Setting> settings,
                                                 const SweptKernel *kernel) {
   std::optional<size_t> last;
   auto take = [&](size_t candidate, size_t workload) -> Expected<Sample> {
-    if (std::exchange(last, candidate) != candidate)
-      report("timing " + application.describe(settings[candidate]));
-    WT_TRY(std::string failure, application.apply(settings[candidate]));
-    if (!failure.empty())
-      return Sample{.failure = failure};
-    return application.run(workload);
+    std::string name = application.describe(settings[candidate]);
+    return options.journal->take(
+        llvm::formatv("{0} {1} {2}", program, name, workload), [&] {
+          if (std::exchange(last, candidate) != candidate)
+            report("timing " + name);
+          return application.sample(settings[candidate], settings[0], workload);
+        });
   };
   GuardOptions guard = {.tolerance = spec.tolerance,
                         .maxRounds = spec.maxRounds.value_or(defaultRounds)};
@@ -259,9 +263,12 @@ Expected<std::vector<SweptKernel>> ApplicationSweep::run() {
   for (auto [index, kernel] : llvm::enumerate(spec.kernels)) {
     baseline.push_back(application.evidence(index));
     swept.push_back({.kernel = kernel.name});
-    for (const Receipt &receipt : baseline.back().receipts)
+    program += baseline.back().code;
+    for (const Receipt &receipt : baseline.back().receipts) {
+      program += receipt.fingerprint;
       if (!receipt.own.empty())
         swept.back().own = receipt.own;
+    }
     for (const ApplicationWorkload &workload : workloads) {
       swept.back().workloads.push_back(workload.name);
       swept.back().units.push_back(unitOf(workload));

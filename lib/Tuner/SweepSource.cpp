@@ -6,6 +6,8 @@
 #include "SweepPairs.h"
 #include "SweepSubject.h"
 #include "wavetune/Database/Clock.h"
+#include "wavetune/Runtime/DeviceBroken.h"
+#include "wavetune/Tuner/Peaks.h"
 
 #include <deque>
 #include <map>
@@ -110,6 +112,10 @@ Error SourceSweep::time(Subject &subject) {
   options.report(
       llvm::formatv("{0}: timing {1} outcomes", subject.key,
                     1 + std::min(others, options.budget.value_or(others))));
+  std::vector<std::string> digests;
+  for (const std::string &code : subject.codes)
+    digests.push_back(digestOf(code));
+  useProbeAsReference(*options.runner);
   WT_TRY(
       std::vector<std::string> notes,
       options.runner->prepareKernel({std::move(subject.codes), subject.symbol,
@@ -122,7 +128,10 @@ Error SourceSweep::time(Subject &subject) {
     const std::string &failure = swept.outcomes[candidate].failure;
     if (!failure.empty())
       return Sample{.failure = failure};
-    return options.runner->sample(candidate, workload);
+    return options.journal->take(
+        llvm::formatv("{0} {1} {2} {3}", subject.symbol, digests[0],
+                      digests[candidate], workload),
+        [&] { return options.runner->sample(candidate, workload); });
   };
   WT_TRY(GuardResult result, chooseWithinBudget(swept, options, guard, take));
   // In an export, a bound replaces the source's own even where that is tighter.
@@ -155,8 +164,10 @@ Expected<std::vector<SweptKernel>> SourceSweep::run() {
 
   std::vector<SweptKernel> all;
   for (Subject &subject : subjects) {
-    if (!options.dryRun)
-      WT_CHECK(withContext(subject.key, time(subject)));
+    if (Error error = options.dryRun ? Error::success() : time(subject))
+      return error.isA<DeviceBroken>()
+                 ? std::move(error)
+                 : withContext(subject.key, std::move(error));
     all.push_back(std::move(subject.swept));
   }
   return all;

@@ -3,6 +3,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Call.h"
+#include "Mishaps.h"
 
 using namespace wavetune;
 using namespace wavetune::standin;
@@ -100,8 +101,10 @@ int hipEventRecord(Event *event, Stream *stream) {
     return status;
   // The clock must have reached the event, so the queue cannot wait.
   gpu().enqueue(nullptr, [=] { *event = {true, gpu().clockMicroseconds}; });
-  if (!stream)
+  if (!stream) {
     gpu().timing = !gpu().timing;
+    watchForOverlap(Gpu::device, gpu().timing);
+  }
   return Success;
 }
 

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Gpu.h"
+#include "Mishaps.h"
 #include "Settings.h"
+#include "Sleep.h"
 
+#include <csignal>
 #include <cstring>
 #include <fcntl.h>
 #include <unistd.h>
@@ -119,7 +122,18 @@ Status Gpu::load(Module **module, const void *image) {
   Expected<CodeObject> object = loadCodeObject(image, target());
   if (!object)
     return refuse(NoBinaryForGpu, llvm::toString(object.takeError()));
-  *module = new Module{std::move(*object), nextFault(), {}, device};
+  std::string fault = nextFault();
+  if (GemmModel::fromSymbol(
+          object->kernels.empty() ? "" : object->kernels.begin()->first)) {
+    countLoad(device);
+    if (fault.empty())
+      fault = faultByHash(object->hash);
+  }
+  if (fault == "out-of-memory")
+    return refuse(OutOfMemory, "out of memory");
+  if (isBroken(device))
+    fault = "illegal-address";
+  *module = new Module{std::move(*object), fault, {}, device};
   ++liveModules;
   return Success;
 }
@@ -149,6 +163,8 @@ Status Gpu::findFunction(Function **function, Module &module, StringRef name) {
 void Gpu::injectFault(StringRef fault, bool isLate, char *end) {
   if (fault == "crash" || (fault == "late-crash" && isLate))
     std::abort();
+  if (fault == "killed")
+    std::raise(SIGKILL);
   while (fault == "hang")
     pause();
   if (fault == "illegal-address")
@@ -174,7 +190,8 @@ void Gpu::runGemm(const Function &function, const GemmModel &model,
   if (function.fault == "wrong")
     end[-1] ^= 0x10;
   injectFault(function.fault, timing, end);
-  clockMicroseconds += function.microseconds;
+  sleepThrough(function.microseconds);
+  clockMicroseconds += function.microseconds * driftFactor();
 }
 
 Status Gpu::launch(Function &function, const Dispatch &dispatch,

@@ -64,6 +64,9 @@ struct Stream {
   int id = 0, device = 0;
 };
 
+/// What one launch's time is multiplied by.
+double noiseFactor();
+
 class Gpu {
 public:
   static Gpu &get();

@@ -3,6 +3,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Gpu.h"
+#include "Mishaps.h"
 
 using namespace wavetune;
 using namespace wavetune::standin;
@@ -42,5 +43,6 @@ void Gpu::runProbe(Function &function, const AmdProbeShape &shape,
       output[probe.output.bytes - 1] ^= 0x10;
   }
   injectFault(function.fault, timing, output + probe.output.bytes);
-  clockMicroseconds += probe.work / scriptedRate(shape);
+  clockMicroseconds +=
+      probe.work / scriptedRate(shape) * driftFactor() * noiseFactor();
 }

@@ -46,6 +46,10 @@ static std::mt19937_64 &generator() {
   return random;
 }
 
+double standin::noiseFactor() {
+  return std::exp(real("NOISE", "0") * std::normal_distribution()(generator()));
+}
+
 static char *pointerAt(StringRef arguments, const ArgumentInfo &argument) {
   char *pointer = nullptr;
   std::memcpy(static_cast<void *>(&pointer),
@@ -134,7 +138,5 @@ void Gpu::runScript(Function &function, const Dispatch &dispatch) {
   injectFault(fault, /*isLate=*/++function.launches > 2, first.end());
   double factor =
       toReal("FACTORS", applyRules("FACTORS", occupancy, blocks, "1"));
-  double noise =
-      std::exp(real("NOISE", "0") * std::normal_distribution()(generator()));
-  clockMicroseconds += real("TIME", "100") * factor * noise;
+  clockMicroseconds += real("TIME", "100") * factor * noiseFactor();
 }

@@ -16,6 +16,10 @@ static Expected<Message> answer(const Message &request) {
     return llvm::createStringError(request.blobs.front());
   if (action == "crash")
     std::raise(SIGSEGV);
+  if (action == "abort")
+    llvm::report_fatal_error("cannot select");
+  if (action == "killed")
+    std::raise(SIGKILL);
   if (action == "exit")
     _exit(7);
   while (action == "hang")

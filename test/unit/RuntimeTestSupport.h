@@ -19,6 +19,7 @@ class RuntimeFixture : public testing::Test {
 protected:
   RuntimeFixture() {
     EXPECT_FALSE(llvm::sys::fs::createUniqueDirectory("wavetune-test", root));
+    set("WAVETUNE_LOCK_DIR", root.str().str());
   }
   ~RuntimeFixture() override {
     for (const std::string &name : variables)

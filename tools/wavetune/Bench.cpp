@@ -8,10 +8,13 @@
 #include "Inputs.h"
 #include "KernelChoice.h"
 #include "RunnerFlags.h"
+#include "StaleMarks.h"
 #include "TuningFile.h"
 
 #include "wavetune/Database/Lookup.h"
+#include "wavetune/Runtime/DeviceBroken.h"
 #include "wavetune/Tuner/GemmBuild.h"
+#include "wavetune/Tuner/Peaks.h"
 
 using namespace wavetune;
 
@@ -29,6 +32,7 @@ struct BenchRun {
   bool strict;
   const std::optional<BenchRoofline> &roofline;
   CompilePool pool = makeCompilePool();
+  StaleMarks stale = {};
 };
 } // namespace
 
@@ -57,6 +61,7 @@ Error BenchRun::benchOne(const GemmProblem &problem, Row &row) {
                               found.match));
   row["match"] = toString(found.match);
   row["params"] = toString(found.params);
+  stale.mark(row, found.source);
   WT_CHECK(reportMatch(found, strict));
   WT_TRY(Timing timing, measure(problem, found.params));
   addTiming(row, problem, timing);
@@ -81,6 +86,7 @@ Error wavetune::runBench(const Arguments &args) {
                                 OPT_tuning_db, readDatabasePath(args))));
 
   testbed.announce();
+  useProbeAsReference(*testbed.runner);
   std::optional<BenchRoofline> roofline;
   if (args.has(OPT_arch_json)) {
     WT_TRY(roofline, BenchRoofline::open(args, testbed));
@@ -88,23 +94,35 @@ Error wavetune::runBench(const Arguments &args) {
   BenchRun run{testbed, database, tuningFile, args.has(OPT_strict), roofline};
   std::vector<Row> rows;
   Failures failures;
+  std::string broken;
   for (const GemmProblem &problem : problems) {
     Row &row = rows.emplace_back(testbed.makeRow(problem));
     Error error = run.benchOne(problem, row);
     if (error.isA<DatabaseError>())
       return error;
+    // What has been timed so far is still printed.
+    if (error.isA<DeviceBroken>()) {
+      rows.pop_back();
+      broken = toString(std::move(error));
+      break;
+    }
     if (error)
       row["reason"] = textField(failures.add(problem.key(), std::move(error)));
   }
+  run.stale.warn();
   if (args.value(OPT_output) != "-")
     testbed.print(args,
-                  {"problem", "match", "tflops", "us", "spread",
-                   "roofline_percent", "bound", "note"},
+                  withStaleColumn({"problem", "match", "tflops", "us", "spread",
+                                   "roofline_percent", "bound", "note"},
+                                  rows),
                   rows);
   if (args.has(OPT_output))
     WT_CHECK(writeFile(args.value(OPT_output),
-                       makeBenchCsv(problems, rows, testbed.target,
+                       makeBenchCsv(ArrayRef(problems).take_front(rows.size()),
+                                    rows, testbed.target,
                                     roofline ? ArrayRef(rooflineFields)
                                              : ArrayRef<StringRef>())));
+  if (!broken.empty())
+    return llvm::make_error<DeviceBroken>(broken);
   return failures.summarize(problems.size());
 }

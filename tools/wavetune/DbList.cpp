@@ -5,6 +5,7 @@
 #include "Commands.h"
 #include "DbCommon.h"
 #include "Inputs.h"
+#include "StaleMarks.h"
 
 #include "wavetune/Database/Database.h"
 
@@ -12,6 +13,11 @@ using namespace wavetune;
 
 static bool fits(const std::optional<Target> &asked, const Target &stored) {
   return !asked || relate(*asked, stored) <= Relation::Compatible;
+}
+
+static Row marked(Row row, bool stale) {
+  row["stale"] = stale;
+  return row;
 }
 
 Error wavetune::runDbList(const Arguments &args) {
@@ -27,18 +33,18 @@ Error wavetune::runDbList(const Arguments &args) {
     WT_TRY(auto trials, all ? database.allTrials() : database.allEntries());
     for (const Trial &trial : trials)
       if ((!family || trial.family == family) && fits(target, trial.target))
-        gemms.push_back(trialRow(trial));
+        gemms.push_back(marked(trialRow(trial), !whyStale(trial).empty()));
     WT_TRY(std::vector<OtherEntry> others, database.allOtherEntries());
     for (const OtherEntry &entry : others)
       if (family != Family::Wavetune && fits(target, entry.target))
-        gemms.push_back(otherRow(entry));
+        gemms.push_back(marked(otherRow(entry), false));
   }
   if (!family) {
     WT_TRY(auto entries,
            all ? database.allKernelEntries() : currentKernelEntries(database));
     for (const KernelEntry &entry : entries)
       if (fits(target, entry.target))
-        kernels.push_back(kernelRow(entry));
+        kernels.push_back(marked(kernelRow(entry), !whyStale(entry).empty()));
   }
 
   if (args.has(OPT_json)) {
@@ -47,12 +53,13 @@ Error wavetune::runDbList(const Arguments &args) {
     return Error::success();
   }
   printRows(args,
-            {"target", "num_cu", "num_xcd", "problem", "tflops", "origin",
-             "runtime", "params", "failure"},
+            withStaleColumn({"target", "num_cu", "num_xcd", "problem", "tflops",
+                             "origin", "runtime", "params", "failure"},
+                            gemms),
             gemms);
   if (!gemms.empty() && !kernels.empty())
     llvm::outs() << '\n';
-  printRows(args, kernelColumns(), kernels);
+  printRows(args, withStaleColumn(kernelColumns(), kernels), kernels);
   if (gemms.empty() && kernels.empty())
     llvm::errs() << "no entries\n";
   return Error::success();

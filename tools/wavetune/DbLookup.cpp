@@ -5,6 +5,7 @@
 #include "Commands.h"
 #include "DbCommon.h"
 #include "Inputs.h"
+#include "StaleMarks.h"
 
 #include "wavetune/Database/Lookup.h"
 
@@ -25,7 +26,9 @@ static Error describeMatch(const Arguments &args, Match match,
 }
 
 template <typename Answer>
-static Error describe(const Arguments &args, const Answer &found, Row &row) {
+static Error describe(const Arguments &args, const Answer &found, Row &row,
+                      StaleMarks &stale) {
+  stale.mark(row, found.source);
   if (found.source)
     row["source"] = trialRow(*found.source);
   return describeMatch(args, found.match, found.explanation, row);
@@ -33,18 +36,20 @@ static Error describe(const Arguments &args, const Answer &found, Row &row) {
 
 static Error lookUpOne(const Arguments &args, const Database &database,
                        Family family, const Target &target,
-                       const GemmProblem &problem, Row &row) {
+                       const GemmProblem &problem, Row &row,
+                       StaleMarks &stale) {
+  row["stale"] = false;
   row["match"] = toString(Match::None);
   row["params"] = nullptr;
   if (family == Family::Wavetune) {
     WT_TRY(Found found, lookup(database, target, problem));
     row["params"] = toString(found.params);
-    return describe(args, found, row);
+    return describe(args, found, row, stale);
   }
   WT_TRY(FoundForeign found, lookupForeign(database, family, target, problem));
   if (found.source)
     row["params"] = found.source->params;
-  return describe(args, found, row);
+  return describe(args, found, row, stale);
 }
 
 static Error lookUpKernel(const Arguments &args, ArrayRef<KernelEntry> entries,
@@ -56,6 +61,10 @@ static Error lookUpKernel(const Arguments &args, ArrayRef<KernelEntry> entries,
       row["max_threads"] = *found.entry->maxThreads;
     row["entry"] = found.entry->kernel;
     row["source"] = kernelRow(*found.entry);
+    if (std::string why = whyStale(*found.entry); !why.empty()) {
+      row["stale"] = true;
+      reportWarning("the entry for '" + symbol + "' is stale: it was " + why);
+    }
   } else if (found.explanation.empty()) {
     found.explanation =
         llvm::formatv("no entry for '{0}' on {1}", symbol, target.describe());
@@ -77,14 +86,16 @@ static Error lookUpKernels(const Arguments &args) {
     Row &row = rows.emplace_back(Row{{"target", target.str()},
                                      {"kernel", textField(symbol)},
                                      {"match", toString(Match::None)},
+                                     {"stale", false},
                                      {"waves_per_eu", nullptr}});
     if (Error error = lookUpKernel(args, entries, target, symbol, row))
       row["reason"] = textField(failures.add(symbol, std::move(error)));
   }
-  printRows(
-      args,
-      {"target", "kernel", "match", "waves_per_eu", "max_threads", "entry"},
-      rows);
+  printRows(args,
+            withStaleColumn({"target", "kernel", "match", "waves_per_eu",
+                             "max_threads", "entry"},
+                            rows),
+            rows);
   return failures.summarize(rows.size());
 }
 
@@ -99,14 +110,19 @@ Error wavetune::runDbLookup(const Arguments &args) {
 
   std::vector<Row> rows;
   Failures failures;
+  StaleMarks stale;
   for (const GemmProblem &problem : problems) {
     Row &row = rows.emplace_back(keyRow(target, problem, family));
-    Error error = lookUpOne(args, database, family, target, problem, row);
+    Error error =
+        lookUpOne(args, database, family, target, problem, row, stale);
     if (error.isA<DatabaseError>())
       return error;
     if (error)
       row["reason"] = failures.add(problem.key(), std::move(error));
   }
-  printRows(args, {"target", "problem", "match", "params"}, rows);
+  stale.warn();
+  printRows(args,
+            withStaleColumn({"target", "problem", "match", "params"}, rows),
+            rows);
   return failures.summarize(problems.size());
 }

@@ -5,12 +5,18 @@
 #include "Commands.h"
 #include "Testbed.h"
 
+#include "wavetune/Support/Interrupt.h"
 #include "wavetune/Tuner/GemmBuild.h"
 #include "wavetune/Tuner/Sweep.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
+#include "llvm/Support/Signals.h"
+
+#include <atomic>
+#include <csignal>
+#include <unistd.h>
 
 using namespace wavetune;
 
@@ -104,22 +110,50 @@ static Error run(ArrayRef<const char *> words) {
   return Error::success();
 }
 
+/// LLVM's streams treat a full disk as a fatal error, which is not a crash.
+static void exitOnFatalError(void *, const char *reason, bool) {
+  StringRef cause = reason;
+  if (!cause.consume_front("IO failure on output stream: ")) {
+    std::fprintf(stderr, "LLVM ERROR: %s\n", reason);
+    return;
+  }
+  std::fprintf(stderr, "error: cannot write a file: %s\n", cause.str().c_str());
+  llvm::sys::RunInterruptHandlers();
+  _exit(1);
+}
+
+static const char *adviceOnInterrupt(ArrayRef<const char *> words) {
+  bool resumes = !words.empty() &&
+                 llvm::is_contained({"tune", "sweep"}, StringRef(words[0]));
+  return resumes ? "; run the command again to resume" : "";
+}
+
 int main(int argc, const char **argv) {
-  llvm::InitLLVM init(argc, argv);
+  ArrayRef<const char *> words(argv + 1, argv + argc);
+  std::optional<llvm::InitLLVM> init;
+  handleInterrupts([&] { init.emplace(argc, argv); }, adviceOnInterrupt(words));
   llvm::setBugReportMsg("wavetune crashed. Please report this to its "
                         "maintainers, with the text below.\n");
-  ArrayRef<const char *> words(argv + 1, argv + argc);
   if (words.size() == 1 && words[0] == compileWorkerCommand)
     return serveParent([](const Message &request) {
       return isSweepRequest(request) ? answerSweepRequest(request)
                                      : answerGemmRequest(request);
     });
+  // A write past `ulimit -f` then fails as one to a full disk does.
+  static std::atomic<bool> reachedSizeLimit;
+  std::signal(SIGXFSZ, [](int) { reachedSizeLimit = true; });
+  llvm::install_fatal_error_handler(exitOnFatalError);
 
   Error error = run(words);
   error = llvm::joinErrors(std::move(error), flushStandardOutput());
-  if (!error)
-    return 0;
-  int exitCode = error.isA<UsageError>() ? 2 : 1;
-  reportError(std::move(error));
+  int exitCode = 0;
+  if (error) {
+    exitCode = error.isA<UsageError>() ? 2 : 1;
+    reportError(std::move(error));
+    if (reachedSizeLimit)
+      llvm::errs() << "note: a file has reached the size that 'ulimit -f' "
+                      "allows\n";
+  }
+  endIfInterrupted();
   return exitCode;
 }

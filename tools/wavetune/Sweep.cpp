@@ -7,9 +7,13 @@
 #include "SweepRows.h"
 #include "Testbed.h"
 #include "wavetune/Database/Database.h"
+#include "wavetune/Runtime/DeviceBroken.h"
+#include "wavetune/Support/Interrupt.h"
 #include "wavetune/Tuner/TrialLog.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 
 using namespace wavetune;
 
@@ -144,6 +148,36 @@ static Error store(StringRef path, ArrayRef<SweptKernel> kernels) {
   return Error::success();
 }
 
+/// The GPU that an application is taken to run on; empty if none opens.
+static std::string idOfGpu(const Arguments &args, const Testbed &testbed) {
+  if (testbed.runner)
+    return testbed.runner->device().id;
+  auto runner = llvm::expectedToOptional(startRunner(args));
+  return runner && !(*runner)->device().target.isHost() ? (*runner)->device().id
+                                                        : "";
+}
+
+/// Each spec and target has its own, beside the database.
+static Expected<SweepJournal> openJournal(StringRef database,
+                                          const SweepSpec &spec,
+                                          const Target &target,
+                                          StringRef runtime) {
+  std::string path = (database + ".sweep-" +
+                      digestOf(spec.directory + target.describe() +
+                               llvm::sys::path::filename(spec.path).str()))
+                         .str();
+  auto text = llvm::MemoryBuffer::getFile(spec.path);
+  WT_TRY(SweepJournal journal,
+         SweepJournal::open(
+             path, (runtime + (text ? (*text)->getBuffer() : "")).str()));
+  journal.onResume = [path] {
+    llvm::errs() << "resuming from the samples of an unfinished sweep; to "
+                    "start afresh, remove "
+                 << path << '\n';
+  };
+  return journal;
+}
+
 Error wavetune::runSweep(const Arguments &args) {
   WT_CHECK(asUsageError(
       DeviceName::parse(args.value(OPT_device, "auto")).takeError()));
@@ -162,20 +196,27 @@ Error wavetune::runSweep(const Arguments &args) {
   if (!testbed)
     return testbed.takeError();
   WT_CHECK(checkTunable(testbed->target));
+  std::string deviceId = isSource || dryRun ? "" : idOfGpu(args, *testbed);
+  std::string runtime = launches ? testbed->runner->device().runtime : "";
   if (launches)
     testbed->announce();
   else
     testbed->runner.reset();
   // A database that cannot take the result is refused before the long wait.
   std::string path = readDatabasePath(args);
-  if (!dryRun)
+  SweepJournal journal;
+  if (!dryRun) {
     WT_CHECK(TrialLog::open(path).takeError());
+    WT_TRY(journal, openJournal(path, spec, testbed->target, runtime));
+  }
 
   CompilePool pool = makeCompilePool();
   SweepOptions options = {
       .target = testbed->target,
       .runner = testbed->runner.get(),
       .pool = &pool,
+      .journal = &journal,
+      .deviceId = deviceId,
       .dryRun = dryRun,
       .budget = budget,
       .seed = seed,
@@ -183,10 +224,17 @@ Error wavetune::runSweep(const Arguments &args) {
   if (!isSource) {
     WT_TRY(options.stored, readStored(path));
   }
-  WT_TRY(std::vector<SweptKernel> kernels,
-         (isSource ? sweepSource : sweepApplication)(spec, options));
-  llvm::for_each(kernels, reportPairs);
-  printSweep(args, kernels, options.target,
-             launches ? testbed->runner->device().runtime : "");
-  return store(path, kernels);
+  auto kernels = (isSource ? sweepSource : sweepApplication)(spec, options);
+  // The cure for another error may change the program in ways that do not show.
+  if (!kernels && !pendingInterrupt() && !kernels.errorIsA<DeviceBroken>())
+    journal.discard();
+  if (!kernels)
+    return kernels.takeError();
+  llvm::for_each(*kernels, reportPairs);
+  // A result that cannot be stored is still shown.
+  Error unstored = store(path, *kernels);
+  printSweep(args, *kernels, options.target, runtime);
+  if (!unstored)
+    journal.discard();
+  return unstored;
 }

@@ -27,6 +27,8 @@ struct DeviceInfo {
   std::string stem = "";
   /// The `Identity` of every GPU that the runtime lists, in its order.
   llvm::json::Array gpus = {};
+  /// The same in every process of the machine, however it numbers the GPUs.
+  std::string id = "host";
 
   bool isStandIn() const { return namesStandIn(runtime); }
 };

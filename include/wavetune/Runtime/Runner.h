@@ -41,9 +41,17 @@ struct KernelJob {
   std::optional<double> timeoutSeconds;
 };
 
+/// A kernel that is known to work, and takes a millisecond or two.
+struct ReferenceKernel {
+  Probe probe;
+  std::string code;
+};
+using MakeReference = std::function<Expected<ReferenceKernel>()>;
+
 /// A `wavetune-runner` process that holds one device. After any failure,
 /// the next call starts another. An `Error` from any member means that the
-/// device or the problem is at fault, and not a candidate.
+/// device or the problem is at fault, and not a candidate. Each piece of
+/// work holds the `DeviceLock`.
 class Runner {
 public:
   /// `executable` is the path of `wavetune-runner`; `device` is `auto`, `host`
@@ -53,6 +61,12 @@ public:
   virtual ~Runner() = default;
 
   virtual const DeviceInfo &device() const = 0;
+
+  /// After each failure the reference runs in a new process, and if it keeps
+  /// failing too, every member returns `DeviceBroken`. It is also timed now and
+  /// then, to warn of drift. Only the first `make` counts, and is called once,
+  /// when it is needed.
+  virtual void setReference(MakeReference make) = 0;
 
   /// Makes the buffers and the reference for the calls that follow. It fails
   /// if the problem does not fit the device's memory.

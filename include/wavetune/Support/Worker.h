@@ -37,7 +37,21 @@ public:
 
   /// False once the child has died, or has been ended for a timeout.
   virtual bool isAlive() const = 0;
+
+  enum class Ending : uint8_t {
+    /// It is alive, or it crashed or timed out.
+    Own,
+    /// By a user or the system, so its work may be worth another try.
+    Killed,
+    /// It outlived SIGKILL, as a process inside a hung driver does.
+    Stuck
+  };
+  virtual Ending howItEnded() const { return Ending::Own; }
 };
+
+/// For a process that is about to end. Any thread that then starts a worker, or
+/// finds that its own has died, waits forever.
+void endWorkersForGood();
 
 /// The child's end: answers with `handler` until the parent goes away. Returns
 /// the exit code for `main`.

@@ -27,7 +27,8 @@ struct Build {
 class CompilePool {
 public:
   using StartWorker = std::function<Expected<std::unique_ptr<Worker>>()>;
-  /// Holds an error if no compiler could start, which is no candidate's fault.
+  /// Holds an error if no compiler could start or write its files, which is no
+  /// candidate's fault.
   using Pending = std::future<Expected<Build>>;
 
   /// No thread or process starts until there is work for it.

@@ -31,7 +31,7 @@ public:
   bool runsOnHost() const override { return target.isHost(); }
   Message buildRequest(size_t point) const override;
   std::string identity(const Built &built) const override;
-  Error prepare() override { return runner.prepare(problem); }
+  Error prepare() override;
   Expected<Outcome> measure(const Built &built,
                             std::optional<double> toBeatMicroseconds) override;
   Expected<std::vector<Outcome>> race(ArrayRef<Built> finalists) override;

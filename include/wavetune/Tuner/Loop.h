@@ -46,7 +46,8 @@ std::optional<Tuned> alreadyTuned(const Tunable &tunable,
                                   const LoopOptions &options);
 
 /// Stores each trial as soon as it is made, so a run that is interrupted can be
-/// resumed. Point 0 is tried first. Fails if no point works.
+/// resumed. Stale winners are tried first, and then point 0. Fails if no point
+/// works.
 Expected<Tuned> tune(Tunable &tunable, Strategy &strategy, CompilePool &pool,
                      const LoopOptions &options);
 

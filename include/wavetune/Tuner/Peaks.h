@@ -14,6 +14,9 @@ namespace wavetune {
 /// fails is an error, so no peak is silently missing. The name is left empty.
 Expected<Peaks> measurePeaks(Runner &runner, const Target &target);
 
+/// Makes one of those probes the runner's reference kernel.
+void useProbeAsReference(Runner &runner);
+
 } // namespace wavetune
 
 #endif // WAVETUNE_TUNER_PEAKS_H

@@ -11,6 +11,7 @@
 #include "wavetune/Runtime/Runner.h"
 #include "wavetune/Search/Guard.h"
 #include "wavetune/Tuner/CompilePool.h"
+#include "wavetune/Tuner/SweepJournal.h"
 
 namespace wavetune {
 
@@ -49,6 +50,10 @@ struct SweepOptions {
   Runner *runner = nullptr;
   /// For a source. Its processes must call `answerSweepRequest`.
   CompilePool *pool = nullptr;
+  /// Every sample goes through it, so only a dry run needs none.
+  SweepJournal *journal = nullptr;
+  /// The device whose lock an application's runs hold; empty for none.
+  std::string deviceId;
   bool dryRun = false;
   /// The most outcomes of a kernel to time, besides the untuned one.
   std::optional<size_t> budget;

@@ -32,6 +32,9 @@ struct History {
   std::optional<size_t> winner;
   /// The time that it won with, if nothing has been timed since.
   std::optional<Timing> winningTime;
+  /// The points that won under another generator, compiler or runtime, and
+  /// have no result since. The latest is first.
+  std::vector<size_t> staleWinners;
 };
 
 /// An `Error` from any member is no point's fault, and ends the tuning.

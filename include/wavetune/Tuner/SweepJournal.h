@@ -1,0 +1,47 @@
+// The samples of a sweep that has not finished, so that a later run resumes.
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef WAVETUNE_TUNER_SWEEPJOURNAL_H
+#define WAVETUNE_TUNER_SWEEPJOURNAL_H
+
+#include "wavetune/Search/Guard.h"
+
+#include "llvm/ADT/StringMap.h"
+
+#include <deque>
+
+namespace wavetune {
+
+/// A file with a line for each sample. A sweep's choices follow from its
+/// samples alone, so one that is given them again asks for the same ones.
+class SweepJournal {
+public:
+  /// Samples count only under the same `context`, such as the spec's text.
+  static Expected<SweepJournal> open(StringRef path, StringRef context);
+
+  /// The next stored sample of `subject`, which holds all else that the sample
+  /// depends on. If none is left, `measure` gives one, and it is stored.
+  Expected<Sample> take(const llvm::Twine &subject,
+                        llvm::function_ref<Expected<Sample>()> measure);
+
+  /// Called when the first stored sample is used.
+  std::function<void()> onResume;
+
+  /// Removes the file, so that the next sweep starts afresh.
+  void discard() const;
+
+private:
+  Error append(StringRef key, const Sample &sample);
+
+  std::string path, context;
+  llvm::StringMap<std::deque<Sample>> stored;
+  bool endsMidLine = false;
+};
+
+/// A short text that differs for different `bytes`.
+std::string digestOf(StringRef bytes);
+
+} // namespace wavetune
+
+#endif // WAVETUNE_TUNER_SWEEPJOURNAL_H
