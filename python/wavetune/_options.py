@@ -4,7 +4,6 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import TypedDict
 
 from ._errors import UsageError
@@ -125,7 +124,8 @@ def _line_of(flags: Mapping[str, object]) -> str:
 def _is_text(item: str) -> bool:
     if "\n" in item or not item.strip():
         return True
-    return item.lstrip()[0] in "-#" and (" " in item or not Path(item).is_file())
+    # Path.is_file would raise on a long line.
+    return item.lstrip()[0] in "-#" and not os.path.isfile(item)  # noqa: PTH113
 
 
 def problem_words(problems: Problems) -> tuple[list[str], str]:

@@ -36,12 +36,12 @@ class Group:
         count = self.identity["num_cu"]
         return str(self.identity["target"]) + (f" with {count} CUs" if count else "")
 
-    def placement(self) -> dict[str, object]:
-        """The options that give a task one such device to itself."""
+    def placement(self, nodes: Iterable[str]) -> dict[str, object]:
+        """The options that give a task one device of `nodes` to itself."""
         return {
             "num_gpus": int(self.is_gpu),
             "num_cpus": min(self.cpus.values()),
-            "label_selector": {_NODE_LABEL: f"in({','.join(self.cpus)})"},
+            "label_selector": {_NODE_LABEL: f"in({','.join(nodes)})"},
         }
 
 

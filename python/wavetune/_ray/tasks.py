@@ -95,8 +95,7 @@ def tune_one(problem: str, known: list[str], options: Mapping[str, object]) -> R
         try:
             reply.results = records(["tune", *words])
         except Error as error:
-            reply.results = error.results
-            if not error.results:
-                reply.error = error
+            reasons = [row["reason"] for row in error.results if "reason" in row]
+            reply.error = Error(reasons[0]) if reasons else error
         reply.trials = sorted(set(Database(path).export().split("\n")) - {"", *known})
     return reply
