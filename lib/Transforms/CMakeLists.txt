@@ -1,3 +1,15 @@
+# For compilers that have no MLIR.
+add_wavetune_library(LlvmTransforms
+  LlvmKernels.cpp
+  PluginSettings.cpp
+  WavesDecision.cpp
+
+  USES Database
+)
+if(WAVETUNE_PLUGIN_ONLY)
+  return()
+endif()
+
 set(LLVM_TARGET_DEFINITIONS
   ${PROJECT_SOURCE_DIR}/include/wavetune/Transforms/Passes.td)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/wavetune/Transforms)
@@ -5,14 +17,6 @@ tablegen(MLIR ../../include/wavetune/Transforms/Passes.h.inc
   -gen-pass-decls -name Wavetune EXTRA_INCLUDES ${MLIR_INCLUDE_DIRS})
 tablegen(MLIR Passes.md -gen-pass-doc EXTRA_INCLUDES ${MLIR_INCLUDE_DIRS})
 add_public_tablegen_target(WavetunePassesIncGen)
-
-# For compilers that have no MLIR.
-add_wavetune_library(LlvmTransforms
-  LlvmKernels.cpp
-  WavesDecision.cpp
-
-  USES Database
-)
 
 add_wavetune_library(Transforms
   AttachGemmParams.cpp

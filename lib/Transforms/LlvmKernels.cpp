@@ -57,7 +57,11 @@ std::string wavetune::fingerprintOf(const Function &kernel) {
       addSize(local ? local->getAllocatedType() : instruction.getType());
     }
   }
-  return llvm::formatv("llvm:{0:x-16}", llvm::stable_hash_combine(hashes));
+  // Another LLVM hashes differently, so its fingerprints are of another kind.
+  std::string kind =
+      LLVM_VERSION_MAJOR == 22 ? "" : std::to_string(LLVM_VERSION_MAJOR);
+  return llvm::formatv("llvm{0}:{1:x-16}", kind,
+                       llvm::stable_hash_combine(hashes));
 }
 
 static StringRef attributeOf(const Function &function, StringRef name) {

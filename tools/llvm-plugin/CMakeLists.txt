@@ -1,6 +1,9 @@
 add_library(WavetuneLLVMPlugin MODULE Plugin.cpp)
 set_target_properties(WavetuneLLVMPlugin PROPERTIES PREFIX "" DEFINE_SYMBOL "")
 target_link_libraries(WavetuneLLVMPlugin PRIVATE WavetuneLlvmTransforms)
-target_link_options(WavetuneLLVMPlugin PRIVATE LINKER:--no-undefined
+target_link_options(WavetuneLLVMPlugin PRIVATE
   LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+if(NOT WAVETUNE_PLUGIN_ONLY)
+  target_link_options(WavetuneLLVMPlugin PRIVATE LINKER:--no-undefined)
+endif()
 wavetune_use_precompiled_header(WavetuneLLVMPlugin)

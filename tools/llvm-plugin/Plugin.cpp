@@ -2,30 +2,26 @@
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "wavetune/Transforms/LlvmKernels.h"
+#include "wavetune/Support/PluginHost.h"
+#include "wavetune/Transforms/PluginSettings.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/Process.h"
+
+// It moved during the development of LLVM 22.
+#if __has_include("llvm/Plugins/PassPlugin.h")
+#include "llvm/Plugins/PassPlugin.h"
+#else
+#include "llvm/Passes/PassPlugin.h"
+#endif
 
 using namespace wavetune;
 
 static constexpr llvm::StringLiteral passName = "wavetune-waves-per-eu";
 
 namespace {
-struct Settings {
-  /// Reads the environment, which is all that clang can pass on, and then the
-  /// pass's own `parameters`.
-  static Expected<Settings> read(StringRef parameters);
-  Error set(StringRef name, StringRef value);
-
-  std::string db, receipt;
-  WavesOptions options;
-};
-
 struct WavesPerEuPass : llvm::PassInfoMixin<WavesPerEuPass> {
   explicit WavesPerEuPass(StringRef parameters) : parameters(parameters) {}
   llvm::PreservedAnalyses run(llvm::Module &module,
@@ -36,48 +32,6 @@ struct WavesPerEuPass : llvm::PassInfoMixin<WavesPerEuPass> {
   std::string parameters;
 };
 } // namespace
-
-static constexpr StringRef settingNames[] = {
-    "db", "target", "num-cu", "num-xcd", "strict", "override", "receipt"};
-
-Error Settings::set(StringRef name, StringRef value) {
-  if (name == "db" || name == "receipt") {
-    (name == "db" ? db : receipt) = value;
-  } else if (name == "target") {
-    WT_TRY(options.target, Target::parse(value));
-  } else if (name == "num-cu" || name == "num-xcd") {
-    if (value.getAsInteger(
-            10, (name == "num-cu" ? options.numCu : options.numXcd).emplace()))
-      return makeError("expected a number, not '{0}'", value);
-  } else if (name == "strict" || name == "override") {
-    bool isOn =
-        value.empty() || value == "1" || value.equals_insensitive("true");
-    if (!isOn && value != "0" && !value.equals_insensitive("false"))
-      return makeError("expected 1 or 0, not '{0}'", value);
-    (name == "strict" ? options.strict : options.overrideOwn) = isOn;
-  } else {
-    return unknownName("parameter", name, settingNames);
-  }
-  return Error::success();
-}
-
-Expected<Settings> Settings::read(StringRef parameters) {
-  Settings settings;
-  for (StringRef name : settingNames) {
-    std::string variable = "WAVETUNE_" + name.upper();
-    llvm::replace(variable, '-', '_');
-    std::string value = llvm::sys::Process::GetEnv(variable).value_or("");
-    if (!value.empty())
-      WT_CHECK(withContext(variable, settings.set(name, value)));
-  }
-  for (StringRef parameter : llvm::split(parameters, ';')) {
-    auto [name, value] = parameter.split('=');
-    if (!parameter.empty())
-      WT_CHECK(withContext(parameter, settings.set(name.trim(), value)));
-  }
-  settings.options.fingerprints = !settings.receipt.empty();
-  return settings;
-}
 
 static std::string asUtf8(const std::string &text) {
   return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
@@ -120,7 +74,7 @@ static void report(llvm::Module &module, const llvm::Twine &message,
 }
 
 static Error applyTo(llvm::Module &module, StringRef parameters) {
-  WT_TRY(Settings settings, Settings::read(parameters));
+  WT_TRY(PluginSettings settings, PluginSettings::read(parameters));
   WT_TRY(Database database, Database::openForLookups(settings.db));
   WT_TRY(std::vector<WavesOutcome> outcomes,
          applyWavesPerEu(module, database, settings.options));
@@ -164,6 +118,6 @@ static void registerPass(llvm::PassBuilder &builder) {
 
 extern "C" LLVM_ATTRIBUTE_WEAK llvm::PassPluginLibraryInfo
 llvmGetPassPluginInfo() {
-  return {LLVM_PLUGIN_API_VERSION, "wavetune", LLVM_VERSION_STRING,
-          registerPass};
+  return {pluginFitsHost() ? LLVM_PLUGIN_API_VERSION : refusedPluginVersion,
+          "wavetune", LLVM_VERSION_STRING, registerPass};
 }

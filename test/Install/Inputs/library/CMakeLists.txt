@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(App CXX)
+find_package(Wavetune 0.1 REQUIRED)
+add_executable(app app.cpp)
+target_link_libraries(app PRIVATE Wavetune::Wavetune)
