@@ -11,6 +11,30 @@
 using namespace wavetune;
 using llvm::object::ELF64LEObjectFile;
 
+/// `msgpack::Document` is undefined on a key that is an array or a map.
+static bool hasOnlyTextKeys(StringRef blob) {
+  using llvm::msgpack::Type;
+  struct Open {
+    uint64_t left;
+    bool isMap;
+  };
+  llvm::msgpack::Reader reader(blob);
+  for (SmallVector<Open> open = {{1, false}}; !open.empty();) {
+    if (open.back().left == 0) {
+      open.pop_back();
+      continue;
+    }
+    bool isKey = open.back().left-- % 2 == 0 && open.back().isMap;
+    llvm::msgpack::Object item;
+    if (!llvm::expectedToOptional(reader.read(item)).value_or(false) ||
+        (isKey && item.Kind != Type::String))
+      return false;
+    if (bool isMap = item.Kind == Type::Map; isMap || item.Kind == Type::Array)
+      open.push_back({uint64_t(item.Length) * (isMap ? 2 : 1), isMap});
+  }
+  return true;
+}
+
 static Error readMetadata(const ELF64LEObjectFile &object,
                           llvm::msgpack::Document &document) {
   WT_TRY(auto sections, object.getELFFile().sections());
@@ -19,10 +43,14 @@ static Error readMetadata(const ELF64LEObjectFile &object,
       continue;
     Error error = Error::success();
     bool found = false;
-    for (const auto &note : object.getELFFile().notes(section, error))
-      if (note.getType() == llvm::ELF::NT_AMDGPU_METADATA)
-        found = document.readFromBlob(
-            note.getDescAsStringRef(section.sh_addralign), /*Multi=*/false);
+    for (const auto &note : object.getELFFile().notes(section, error)) {
+      if (note.getType() != llvm::ELF::NT_AMDGPU_METADATA)
+        continue;
+      StringRef blob =
+          note.getDescAsStringRef(std::max<size_t>(section.sh_addralign, 4));
+      found =
+          hasOnlyTextKeys(blob) && document.readFromBlob(blob, /*Multi=*/false);
+    }
     if (error || (found && document.getRoot().isMap()))
       return error;
   }
@@ -114,7 +142,12 @@ wavetune::readKernelFacts(StringRef codeObject, const Processor &processor) {
        metadata.getRoot().getMap()["amdhsa.kernels"].getArray(
            /*Convert=*/true)) {
     llvm::msgpack::MapDocNode &fields = node.getMap(/*Convert=*/true);
-    auto number = [&](StringRef key) { return int(numberIn(fields[key])); };
+    // Sums and products of these must fit an int.
+    auto number = [&](StringRef key) {
+      return int(std::min<uint64_t>(numberIn(fields[key]), 1 << 24));
+    };
+    if (!llvm::is_contained({0, 32, 64}, number(".wavefront_size")))
+      return makeError("the code object's wave size is neither 32 nor 64");
     auto text = [&](StringRef key) {
       return fields[key].isString() ? fields[key].getString() : "";
     };

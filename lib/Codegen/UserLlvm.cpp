@@ -2,7 +2,9 @@
 
 #include "Backend.h"
 #include "UserModule.h"
+#include "wavetune/Support/Input.h"
 
+#include "llvm/BinaryFormat/Magic.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/SourceMgr.h"
@@ -47,9 +49,12 @@ Expected<std::string> wavetune::printForTarget(llvm::Module &module,
 
 Expected<std::string> wavetune::readLlvmFile(StringRef path,
                                              const Target &target) {
+  WT_TRY(auto file, llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(path)));
+  if (llvm::identify_magic(file->getBuffer()) != llvm::file_magic::bitcode)
+    WT_CHECK(checkNesting(path, file->getBuffer(), ";"));
   llvm::LLVMContext context;
   llvm::SMDiagnostic diagnostic;
-  auto module = llvm::parseIRFile(path, diagnostic, context);
+  auto module = llvm::parseIR(*file, diagnostic, context);
   if (!module)
     return errorOf(diagnostic);
   return printForTarget(*module, target);

@@ -3,7 +3,9 @@
 #include "UserModule.h"
 #include "wavetune/Codegen/Builder.h"
 #include "wavetune/Codegen/Fingerprint.h"
+#include "wavetune/Support/Input.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
 #include "mlir/Conversion/GPUToROCDL/GPUToROCDLPass.h"
@@ -25,6 +27,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/Linker/Linker.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 using namespace mlir;
 using namespace wavetune;
@@ -96,6 +99,9 @@ static std::unique_ptr<llvm::Module> translate(ModuleOp module,
 
 Expected<LoweredMlir> wavetune::readMlirFile(StringRef path,
                                              const Target &target) {
+  WT_TRY(auto file, llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(path)));
+  if (!isBytecode(*file))
+    WT_CHECK(checkNesting(path, file->getBuffer(), "//"));
   MLIRContext context(userDialects(), MLIRContext::Threading::DISABLED);
   context.loadAllAvailableDialects();
   std::string problem;

@@ -7,6 +7,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/Demangle/ItaniumDemangle.h"
 #include "llvm/Support/GlobPattern.h"
 
 using namespace wavetune;
@@ -71,15 +72,49 @@ static Glob readGlob(StringRef pattern) {
   return glob;
 }
 
+namespace {
+/// A symbol may refer back to its own parts, and so double its text many times.
+class BoundedOutput : public llvm::itanium_demangle::OutputBuffer {
+public:
+  ~BoundedOutput() override { std::free(getBuffer()); }
+  void printLeft(const llvm::itanium_demangle::Node &node) override {
+    if (takeStep())
+      OutputBuffer::printLeft(node);
+  }
+  void printRight(const llvm::itanium_demangle::Node &node) override {
+    if (takeStep())
+      OutputBuffer::printRight(node);
+  }
+  bool overflowed = false;
+
+private:
+  bool takeStep() {
+    constexpr size_t most = size_t(1) << 20;
+    overflowed |= ++steps > most || getCurrentPosition() > most;
+    return !overflowed;
+  }
+  size_t steps = 0;
+};
+} // namespace
+
+static std::optional<std::string> demangle(const std::string &mangled) {
+  llvm::ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(mangled.c_str()))
+    return std::nullopt;
+  BoundedOutput output;
+  const char *text = demangler.finishDemangle(
+      static_cast<llvm::itanium_demangle::OutputBuffer *>(&output));
+  return output.overflowed ? std::nullopt : std::optional<std::string>(text);
+}
+
 KernelNames KernelNames::ofSymbol(StringRef symbol) {
   KernelNames names{.symbol = symbol.str(), .name = symbol.str()};
   // The demangler recurses without a limit.
   if (!symbol.starts_with("_Z") || symbol.size() > maxTrialTextBytes)
     return names;
   // With -fgpu-rdc, a static kernel gets a suffix after a dot.
-  StringRef mangled = symbol.split('.').first;
-  if (std::string text = llvm::demangle(mangled); text != mangled) {
-    names.signature = normalize(text);
+  if (auto text = demangle(symbol.split('.').first.str())) {
+    names.signature = normalize(*text);
     names.name = dropTrailing(names.signature, "()");
   }
   return names;

@@ -5,6 +5,7 @@
 #include "wavetune/Database/SweepPoint.h"
 
 #include "wavetune/Formats/Lines.h"
+#include "wavetune/Support/Input.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
@@ -42,10 +43,9 @@ static std::optional<SweepPoint> parsePoint(StringRef text) {
   for (auto [word, field] : llvm::zip(llvm::drop_begin(words), numbers)) {
     if (word == "-")
       continue;
-    double value = 0;
-    if (word.getAsDouble(value) || !std::isfinite(value) || value < 0)
+    point.*field = parseNumber(word);
+    if (!(point.*field >= 0))
       return std::nullopt;
-    point.*field = value;
   }
   return point;
 }

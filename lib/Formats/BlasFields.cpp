@@ -123,6 +123,13 @@ double wavetune::megaflopsOver(const BlasCall &call, double divisor) {
   return 2e-6 * double(call.m * call.n) * double(call.k * call.batch) / divisor;
 }
 
+void wavetune::setFigures(BlasRecord &record, double tflops, double us) {
+  if (!std::isnormal(tflops) || !std::isnormal(us))
+    return;
+  record.tflops = tflops;
+  record.us = us;
+}
+
 Error wavetune::readBenchTime(const CsvRow &row, BlasRecord &record) {
   for (StringRef column : {"atol", "rtol", "status"}) {
     WT_TRY(StringRef verdict, row.text(column));
@@ -135,7 +142,7 @@ Error wavetune::readBenchTime(const CsvRow &row, BlasRecord &record) {
   WT_TRY(std::optional<double> us, readPositive(row, usColumn));
   if (!gflops || (!us && row.has(usColumn)))
     return Error::success();
-  record.tflops = *gflops / 1000;
-  record.us = us.value_or(megaflopsOver(record.call, *gflops / 1000));
+  setFigures(record, *gflops / 1000,
+             us.value_or(megaflopsOver(record.call, *gflops / 1000)));
   return Error::success();
 }

@@ -27,6 +27,9 @@ Expected<std::optional<double>> readPositive(const CsvRow &row,
 /// Turns microseconds into TFLOP/s, and TFLOP/s into microseconds.
 double megaflopsOver(const BlasCall &call, double divisor);
 
+/// Sets neither if one is 0 or infinite, as for a call with a size of 0.
+void setFigures(BlasRecord &record, double tflops, double us);
+
 /// The cells of `line` if it is a row of a TunableOp file, else none.
 std::optional<std::pair<std::vector<std::string>, char>>
 splitTunableOpRow(StringRef line);

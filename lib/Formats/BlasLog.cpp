@@ -181,7 +181,7 @@ private:
     size_t letters = llvm::count_if(cells, isTransposeLetter);
     size_t numbers = llvm::count_if(cells, [](StringRef cell) {
       double value = 0;
-      return !cell.getAsDouble(value);
+      return !cell.empty() && llvm::to_float(cell, value);
     });
     if (rowlessHeader)
       return letters + numbers >= 2;

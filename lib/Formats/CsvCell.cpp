@@ -5,12 +5,12 @@
 #include "wavetune/Formats/Csv.h"
 
 #include "wavetune/Formats/Lines.h"
+#include "wavetune/Support/Input.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Regex.h"
 
-#include <charconv>
 #include <cmath>
 
 using namespace wavetune;
@@ -57,15 +57,6 @@ Expected<StringRef> CsvRow::text(StringRef column) const {
   return cells[found.front()];
 }
 
-static std::optional<double> parsePlain(StringRef text) {
-  text.consume_front("+");
-  double value = 0;
-  auto [end, code] = std::from_chars(text.begin(), text.end(), value);
-  if (code != std::errc() || end != text.end() || !std::isfinite(value))
-    return std::nullopt;
-  return value;
-}
-
 /// Whether the mark in `text` may be a decimal one or may group thousands.
 static bool isAmbiguous(StringRef text, char mark) {
   auto [before, after] = text.ltrim("+-").split(mark);
@@ -80,15 +71,15 @@ static std::optional<double> parseLocalized(StringRef text) {
   static const llvm::Regex byOthers(
       R"(^[-+]?[1-9][0-9]{0,2}([. '][0-9]{3})+(,[0-9]+)?$)");
   if (byCommas.match(text))
-    return parsePlain(without(text, ","));
+    return parseNumber(without(text, ","));
   std::string plain = byOthers.match(text) ? without(text, ". '") : text.str();
   llvm::replace(plain, ',', '.');
-  return parsePlain(plain);
+  return parseNumber(plain);
 }
 
 Expected<std::optional<double>> wavetune::parseNumberCell(StringRef cell,
                                                           char separator) {
-  std::optional<double> plain = parsePlain(cell);
+  std::optional<double> plain = parseNumber(cell);
   if (plain && separator != ';')
     return plain;
   if (isAmbiguous(cell, ',') || (separator == ';' && isAmbiguous(cell, '.')))

@@ -20,6 +20,8 @@ using namespace wavetune;
 
 namespace {
 
+constexpr size_t maxProblemsInFile = size_t(1) << 20;
+
 enum class Format : uint8_t { Config, Tuning, Log, Table };
 
 class Collector {
@@ -31,7 +33,9 @@ public:
   Error read(Format format) {
     switch (format) {
     case Format::Config:
-      return readLines([&](StringRef line, size_t) { return addConfig(line); });
+      return readLines([&](StringRef line, size_t number) {
+        return addConfig(line, number);
+      });
     case Format::Tuning:
       return readTuning();
     case Format::Log:
@@ -51,6 +55,13 @@ public:
                   ? llvm::formatv(" ({0} lines in all)", lines.count).str()
                   : "")
               .str());
+  }
+
+  Error checkCount() const {
+    if (!firstExcess)
+      return Error::success();
+    return makeError("{0}:{1}: a file may give at most {2} problems; split it",
+                     displayName(path), *firstExcess, maxProblemsInFile);
   }
 
   std::vector<GemmProblem> takeProblems() { return std::move(problems); }
@@ -75,16 +86,21 @@ private:
     return Error::success();
   }
 
-  void add(const GemmProblem &problem) {
-    if (seen.insert(problem).second)
-      problems.push_back(problem);
+  /// The readers may skip an error, so that of too many is kept for the end.
+  void add(const GemmProblem &problem, size_t line) {
+    if (problems.size() < maxProblemsInFile) {
+      if (seen.insert(problem).second)
+        problems.push_back(problem);
+    } else if (!firstExcess && !seen.contains(problem)) {
+      firstExcess = line;
+    }
   }
 
-  Error addConfig(StringRef line) {
+  Error addConfig(StringRef line, size_t number) {
     WT_TRY(std::vector<GemmProblem> parsed,
            parseConfigLine(line, options.types));
     for (const GemmProblem &problem : parsed)
-      add(problem);
+      add(problem, number);
     return Error::success();
   }
 
@@ -104,7 +120,7 @@ private:
     return readLines([&](StringRef line, size_t number) {
       return reader.read(line, [&](const TuningRow &row) {
         if (row.problem)
-          add(*row.problem);
+          add(*row.problem, number);
         else
           leaveOut(
               number,
@@ -123,7 +139,7 @@ private:
     if (record.typesAssumed)
       note(record.line, typesAssumedWarning.str());
     bool isNew = !seen.contains(*problem);
-    add(*problem);
+    add(*problem, record.line);
     std::vector<std::string> extras = differencesFromProblem(record.call);
     if (!extras.empty() && (isNew || !record.winner))
       note(record.line, "taken without " + llvm::join(extras, ", "));
@@ -159,6 +175,7 @@ private:
   const ProblemFileOptions &options;
   std::vector<GemmProblem> problems;
   std::set<GemmProblem> seen;
+  std::optional<size_t> firstExcess;
   llvm::MapVector<std::string, Lines, std::map<std::string, unsigned>> notes;
 };
 
@@ -246,7 +263,7 @@ Error Collector::addRow(const CsvRow &row) {
     os << " -activation " << activation;
   else if (!activation.empty())
     note(row.line(), "taken without the activation " + quote(activation));
-  return addConfig(config);
+  return addConfig(config, row.line());
 }
 
 /// Two sizes are enough, so that the lack of the third is named.
@@ -289,7 +306,7 @@ wavetune::readProblemFile(StringRef path, StringRef contents,
   Collector collector(path, contents, options);
   Error error = collector.read(format);
   collector.report();
-  WT_CHECK(std::move(error));
+  WT_CHECK(llvm::joinErrors(collector.checkCount(), std::move(error)));
   std::vector<GemmProblem> problems = collector.takeProblems();
   if (!problems.empty())
     return problems;

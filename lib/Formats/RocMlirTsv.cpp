@@ -155,7 +155,8 @@ static Error readFigures(const Fields &fields, char separator, TuningRow &row) {
   if (!saysNoResult(fields[TFlops])) {
     WT_TRY(row.tflops, readNumber(TFlops, fields[TFlops], separator));
   }
-  if (row.tflops.value_or(0) <= 0)
+  if (row.tflops.value_or(0) <= 0 ||
+      !std::isnormal(row.microseconds().value_or(1)))
     row.tflops.reset();
   row.timingFailed = !row.tflops && !fields[TFlops].empty();
   row.tuningSpace = fields[TuningSpace];

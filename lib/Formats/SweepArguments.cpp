@@ -31,6 +31,10 @@ static const llvm::fltSemantics *semanticsOf(ScalarType type) {
 }
 
 static Expected<uint64_t> readFloatBits(const YamlNode &node, ScalarType type) {
+  // APFloat overruns its stack on tens of thousands of digits.
+  constexpr size_t maxDigits = 1024;
+  if (node.text.size() > maxDigits)
+    return node.error("a number may have at most {0} characters", maxDigits);
   std::string text = StringRef(node.text).lower();
   // YAML spells these with a dot.
   if (llvm::is_contained<std::initializer_list<StringRef>>(

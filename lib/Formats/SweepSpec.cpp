@@ -6,6 +6,7 @@
 
 #include "wavetune/Formats/Lines.h"
 #include "wavetune/Search/Guard.h"
+#include "wavetune/Support/Input.h"
 #include "wavetune/Target/WavesPerEu.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -158,8 +159,31 @@ static Expected<SpecCommand> readCommand(const YamlNode &node) {
                                      : SpecCommand(node.text);
 }
 
+/// LLVM compiles a pattern by recursion, and makes N copies for `{N}`.
+static Error checkFigureSize(const YamlNode &node) {
+  constexpr size_t maxBytes = 1024, maxCopies = 64;
+  StringRef pattern = node.text;
+  if (pattern.size() > maxBytes)
+    return node.error("'figure' may have at most {0} bytes", maxBytes);
+  size_t copies = 1;
+  for (size_t i = 1; i < pattern.size(); ++i) {
+    if (pattern[i - 1] != ')' || pattern[i] != '{')
+      continue;
+    auto [least, most] = pattern.slice(i + 1, pattern.find('}', i)).split(',');
+    unsigned count = 0;
+    if (llvm::to_integer(most.empty() ? least : most, count, 10))
+      copies *= std::max(count, 1U);
+    if (copies > maxCopies)
+      return node.error("the counts after the groups of 'figure' may multiply "
+                        "to at most {0}; use + or *",
+                        maxCopies);
+  }
+  return Error::success();
+}
+
 static Expected<std::string> readFigure(const YamlNode &node) {
   WT_TRY(std::string pattern, node.asText());
+  WT_CHECK(checkFigureSize(node));
   // POSIX would take Perl's classes for letters.
   for (size_t i = 0; i + 1 < pattern.size(); ++i)
     if (pattern[i] == '\\' && llvm::isAlpha(pattern[++i]))
@@ -254,8 +278,9 @@ static Expected<SourceSpec> readSource(const YamlNode &root,
 
 static Expected<double> readTolerance(const YamlNode &node) {
   StringRef text = node.text;
-  double scale = text.consume_back("%") ? 100 : 1, value = 0;
-  if (text.rtrim().getAsDouble(value) || !(value >= 0 && value < scale))
+  double scale = text.consume_back("%") ? 100 : 1;
+  double value = parseNumber(text.rtrim()).value_or(-1);
+  if (value < 0 || value >= scale)
     return node.mustBe("a share below 100%, such as 2% or 0.02");
   return value / scale;
 }

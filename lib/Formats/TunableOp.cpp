@@ -106,10 +106,8 @@ static Error readTime(ArrayRef<StringRef> cells, char separator,
   CsvRow row({"the time"}, separator);
   row.setCells({numbers.empty() ? cells[1] : numbers.front()});
   WT_TRY(std::optional<double> ms, readPositive(row, "the time"));
-  if (ms) {
-    record.us = *ms * 1000;
-    record.tflops = megaflopsOver(record.call, *ms * 1000);
-  }
+  if (ms)
+    setFigures(record, megaflopsOver(record.call, *ms * 1000), *ms * 1000);
   return Error::success();
 }
 

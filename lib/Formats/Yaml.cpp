@@ -107,7 +107,7 @@ private:
   StringRef path;
   llvm::SourceMgr sources;
   llvm::StringMap<YamlNode> anchors;
-  size_t values = 0, bytes = 0;
+  size_t values = 0, anchoredValues = 0, bytes = 0;
 };
 
 } // namespace
@@ -194,6 +194,7 @@ Error TreeBuilder::read(yaml::Node *from, YamlNode &to, int depth) {
     to.text = block->getValue();
   }
   WT_CHECK(withContext(to.place(), checkIsText(to.text)));
+  size_t valuesBefore = values;
   WT_CHECK(charge(to, depth, to));
   if (auto *map = dyn_cast<yaml::MappingNode>(from)) {
     to.kind = YamlNode::Map;
@@ -207,8 +208,13 @@ Error TreeBuilder::read(yaml::Node *from, YamlNode &to, int depth) {
       WT_CHECK(read(&item, child, depth + 1));
     }
   }
-  if (!from->getAnchor().empty())
-    anchors[from->getAnchor()] = to;
+  if (from->getAnchor().empty())
+    return Error::success();
+  // Anchors inside anchors each keep a copy.
+  anchoredValues += values - valuesBefore;
+  if (anchoredValues > maxValues)
+    return to.error("anchors may hold at most {0} values in all", maxValues);
+  anchors[from->getAnchor()] = to;
   return Error::success();
 }
 

@@ -87,14 +87,15 @@ static Error addRow(const CsvRow &row, StringRef path, Baseline &baseline) {
   Expected<GemmProblem> problem = problemOf(row);
   if (!problem)
     return problem.takeError();
-  if (!tflops || !std::isnormal(*tflops) || *tflops < 0) {
+  double microseconds = tflops > 0 ? problem->flops() / *tflops / 1e6 : 0;
+  if (!std::isnormal(microseconds)) {
     baseline.leftOut.push_back(llvm::formatv("{0}:{1}: '{2}' has no time", path,
                                              row.line(), problem->key()));
     return Error::success();
   }
   Figure figure;
   figure.problem = *problem;
-  figure.microseconds = problem->flops() / *tflops / 1e6;
+  figure.microseconds = microseconds;
   figure.source = path;
   WT_TRY(figure.target, targetOf(row));
   WT_CHECK(addDetails(row, figure));

@@ -34,6 +34,8 @@ Error wavetune::unknownName(StringRef what, StringRef name,
   StringRef nearest;
   unsigned least = std::max<unsigned>(2, shown.size() / 3) + 1;
   for (StringRef candidate : known) {
+    if (llvm::AbsoluteDifference(candidate.size(), shown.size()) >= least)
+      continue;
     unsigned distance = typingDistance(candidate, shown);
     if (distance < least) {
       least = distance;

@@ -6,6 +6,9 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
+#include <charconv>
+#include <cmath>
+
 using namespace wavetune;
 namespace fs = llvm::sys::fs;
 
@@ -83,4 +86,13 @@ Error wavetune::checkNesting(StringRef name, StringRef text,
                        name, text.take_front(i).count('\n') + 1, maxNesting);
   }
   return Error::success();
+}
+
+std::optional<double> wavetune::parseNumber(StringRef text) {
+  text.consume_front("+");
+  double value = 0;
+  auto [end, code] = std::from_chars(text.begin(), text.end(), value);
+  if (code != std::errc() || end != text.end() || !std::isfinite(value))
+    return std::nullopt;
+  return value;
 }

@@ -2,13 +2,13 @@
 
 #include "wavetune/Target/Kfd.h"
 
+#include "wavetune/Support/Input.h"
 #include "wavetune/Target/Chip.h"
 
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 
 using namespace wavetune;
-using llvm::MemoryBuffer;
 
 std::optional<uint64_t> KfdNode::get(StringRef name) const {
   auto found = properties.find(name);
@@ -72,8 +72,8 @@ Error KfdNode::checkWhole() const {
 
 /// Empty if the file cannot be read.
 static std::string readAttribute(const llvm::Twine &path) {
-  auto file = MemoryBuffer::getFileAsStream(path);
-  return file ? (*file)->getBuffer().trim().str() : "";
+  auto file = readSystemFile(path);
+  return file ? StringRef(*file).trim().str() : "";
 }
 
 /// The driver knows sramecc, but only a runtime knows xnack.
@@ -182,8 +182,7 @@ wavetune::readKfdNodes(StringRef sysfs, std::vector<std::string> *warnings) {
       continue;
     node.path = directory + "/properties";
     const std::string &path = node.path;
-    // Files in sysfs do not know their size.
-    auto file = MemoryBuffer::getFileAsStream(path);
+    auto file = readSystemFile(path);
     // The driver hides the GPUs that a container was not given.
     if (file.getError() == std::errc::operation_not_permitted ||
         file.getError() == std::errc::permission_denied) {
@@ -194,7 +193,7 @@ wavetune::readKfdNodes(StringRef sysfs, std::vector<std::string> *warnings) {
     }
     if (!file)
       return llvm::createFileError(path, file.getError());
-    WT_CHECK(parseProperties((*file)->getBuffer(), node));
+    WT_CHECK(parseProperties(*file, node));
     nodes.push_back(std::move(node));
   }
   llvm::sort(nodes, [](const KfdNode &a, const KfdNode &b) {

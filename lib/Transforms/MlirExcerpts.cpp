@@ -10,6 +10,8 @@ using namespace wavetune;
 
 /// Keeps the time linear where brackets never close.
 static constexpr size_t longestOp = 16384;
+/// Keeps it linear where every op uses a long chain of aliases.
+static constexpr size_t maxAliasBytes = 65536;
 
 static StringRef nameAt(StringRef text) {
   return text.take_while(
@@ -61,19 +63,26 @@ StringRef MlirExcerpts::extentOf(const Statement &statement) {
   return takeBalanced(statement.rest.take_front(longestOp), [](StringRef rest) {
     static const StringRef clauses[] = {
         "ins", "outs", "indexing_maps", "attrs", "{", "[", "->"};
-    return rest.starts_with("}") ||
-           (rest.starts_with("\n") &&
-            llvm::none_of(clauses, [next = rest.ltrim()](StringRef clause) {
-              return next.starts_with(clause);
-            }));
+    if (!rest.consume_front("\n"))
+      return rest.starts_with("}");
+    StringRef next = rest.ltrim(" \t\r");
+    return !next.starts_with("\n") &&
+           llvm::none_of(clauses, [&](StringRef clause) {
+             return next.starts_with(clause);
+           });
   });
 }
 
-std::string MlirExcerpts::aliasesFor(StringRef op) const {
+Expected<std::string> MlirExcerpts::aliasesFor(StringRef op) const {
   std::map<const char *, StringRef> inFileOrder;
   SmallVector<StringRef> pending = {op};
-  while (!pending.empty()) {
+  for (size_t bytes = 0; !pending.empty();) {
     StringRef text = pending.pop_back_val();
+    bytes += text.size();
+    if (bytes > maxAliasBytes)
+      return makeError("with its aliases it has more than {0} bytes; print the "
+                       "file with --mlir-print-op-generic",
+                       maxAliasBytes);
     for (size_t i = text.find_first_of("#!"); i != StringRef::npos;
          i = text.find_first_of("#!", i + 1)) {
       StringRef line = aliases.lookup(aliasAt(text.substr(i)));
@@ -107,5 +116,6 @@ Expected<std::string> MlirExcerpts::standAlone(StringRef op) const {
     body += " :";
     rest = rest.substr(open + values.size() + 1);
   }
-  return aliasesFor(op) + "\n" + operands + body + rest.str();
+  WT_TRY(std::string used, aliasesFor(op));
+  return used + "\n" + operands + body + rest.str();
 }

@@ -32,7 +32,7 @@ public:
   std::vector<Statement> statements;
 
 private:
-  std::string aliasesFor(StringRef op) const;
+  Expected<std::string> aliasesFor(StringRef op) const;
 
   /// The line that defines each `#name` and `!name`.
   llvm::StringMap<StringRef> aliases;

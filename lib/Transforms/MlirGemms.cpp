@@ -6,6 +6,7 @@
 #include "Fusion.h"
 #include "MlirExcerpts.h"
 #include "RockGemm.h"
+#include "wavetune/Support/Input.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
@@ -206,5 +207,7 @@ Expected<MlirGemms> wavetune::readMlirGemms(StringRef path, StringRef contents,
                                             ArrayRef<StringRef> dims,
                                             bool fuse) {
   WT_TRY(std::vector<DynamicSizes> sizes, parseDims(dims));
+  if (!isBytecode(llvm::MemoryBufferRef(contents, path)))
+    WT_CHECK(checkNesting(path, contents, "//"));
   return Reader(path, std::move(sizes), fuse).read(contents);
 }

@@ -5,6 +5,7 @@
 #include "wavetune/Database/KernelNames.h"
 #include "wavetune/Runtime/DeviceBroken.h"
 #include "wavetune/Runtime/DeviceLock.h"
+#include "wavetune/Support/Input.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -153,9 +154,8 @@ static Sample costOf(const ApplicationWorkload &workload,
     return {.cost = result.seconds};
   llvm::Regex pattern(workload.figure, llvm::Regex::Newline);
   std::optional<StringRef> text = findFigure(pattern, result);
-  double figure = 0;
-  if (text && !text->trim().getAsDouble(figure) && std::isnormal(figure) &&
-      figure > 0)
+  double figure = parseNumber(text.value_or("").trim()).value_or(0);
+  if (std::isnormal(figure) && figure > 0)
     return {.cost = workload.higherIsBetter ? 1 / figure : figure};
   if (text)
     return {.failure = llvm::formatv(

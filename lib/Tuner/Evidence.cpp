@@ -3,6 +3,7 @@
 #include "Evidence.h"
 
 #include "Command.h"
+#include "wavetune/Support/Input.h"
 #include "wavetune/Target/Occupancy.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -18,6 +19,7 @@ using llvm::object::ELF64LEObjectFile;
 
 static Error addReceipt(StringRef line, StringRef kernel, const Target &target,
                         Evidence &evidence) {
+  WT_CHECK(checkNesting("receipt", line));
   WT_TRY(llvm::json::Value value, llvm::json::parse(line));
   llvm::json::Path::Root root("receipt");
   llvm::json::ObjectMapper fields(value, root);
@@ -33,6 +35,10 @@ static Error addReceipt(StringRef line, StringRef kernel, const Target &target,
       !fields.map("max_threads", receipt.bounds.maxThreads) ||
       !fields.map("lds_bytes", receipt.bounds.ldsBytes))
     return root.getError();
+  if (const KernelBounds &bounds = receipt.bounds;
+      bounds.minThreads < 1 || bounds.minThreads > bounds.maxThreads ||
+      bounds.maxThreads > maxBlockSize || bounds.ldsBytes < 0)
+    return makeError("its threads or its LDS are out of range");
   receipt.wavesPerEu = pair.value_or("");
   std::optional<Target> built =
       llvm::expectedToStdOptional(Target::parse(builtFor));

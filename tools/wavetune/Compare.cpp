@@ -9,6 +9,8 @@
 #include "Inputs.h"
 #include "TuningFile.h"
 
+#include "wavetune/Support/Input.h"
+
 #include <cmath>
 #include <set>
 
@@ -30,9 +32,8 @@ static Error checkUsage(const Arguments &args) {
 
 static Expected<double> readTolerance(const Arguments &args) {
   StringRef text = args.value(OPT_tolerance, "0");
-  double percent = 0;
-  if (text.rtrim('%').getAsDouble(percent) || !std::isfinite(percent) ||
-      percent < 0)
+  double percent = parseNumber(text.rtrim('%')).value_or(-1);
+  if (percent < 0)
     return usageError("--tolerance takes a percentage such as 5, not '{0}'",
                       text);
   return percent / 100;

@@ -10,6 +10,7 @@
 #include "wavetune/Formats/Lines.h"
 #include "wavetune/Formats/SpaceCsv.h"
 #include "wavetune/Search/Replay.h"
+#include "wavetune/Support/Input.h"
 
 using namespace wavetune;
 
@@ -76,7 +77,8 @@ static Error applySetting(StringRef assignment, GuidedSettings &settings) {
     llvm::sort(names);
     return unknownName("setting", name, names);
   }
-  if (text.getAsDouble(*setting) || !(*setting >= 1e-6 && *setting <= 1e6))
+  *setting = parseNumber(text).value_or(0);
+  if (*setting < 1e-6 || *setting > 1e6)
     return makeError("{0} takes a number from 1e-6 to 1e6, not {1}", name,
                      quote(text));
   return Error::success();

@@ -1,4 +1,4 @@
-// Bounds on input that is read whole, or by a parser that recurses.
+// Bounds on input for which LLVM's own readers have none.
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
@@ -23,6 +23,10 @@ constexpr size_t maxNesting = 256;
 /// than `maxNesting`. LLVM's parsers of JSON, IR and MLIR have no such limit.
 /// Strings do not count, nor does what follows `comment` on a line.
 Error checkNesting(StringRef name, StringRef text, StringRef comment = "");
+
+/// A finite decimal number. `StringRef::getAsDouble` overruns its stack on
+/// tens of thousands of digits.
+std::optional<double> parseNumber(StringRef text);
 
 } // namespace wavetune
 
