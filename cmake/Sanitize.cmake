@@ -3,8 +3,9 @@
 # Builds with sanitizers, for utils/sanitize and utils/fuzz.
 set(WAVETUNE_SANITIZE "" CACHE STRING
   "Sanitizers to build with, as for -fsanitize=: address,undefined or thread")
-set(WAVETUNE_PLAIN_BUILD "" CACHE PATH
-  "A finished build of these sources, whose Codegen a sanitized build links")
+set(WAVETUNE_PLAIN_PARTS "" CACHE STRING
+  "Parts that a sanitized build takes from WAVETUNE_PLAIN_BUILD, to save time")
+set(WAVETUNE_PLAIN_BUILD "" CACHE PATH "A finished build of the same sources")
 if(NOT WAVETUNE_SANITIZE)
   return()
 endif()
@@ -18,25 +19,37 @@ if(WAVETUNE_SANITIZE MATCHES undefined)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
 endif()
 
-# Codegen includes MLIR, and takes as long to compile as five other parts.
-function(wavetune_link_plain_codegen)
-  get_target_property(links WavetuneCodegen INTERFACE_LINK_LIBRARIES)
-  add_library(PlainCodegen STATIC IMPORTED GLOBAL)
-  set_target_properties(PlainCodegen PROPERTIES
-    IMPORTED_LOCATION ${WAVETUNE_PLAIN_BUILD}/lib/libWavetuneCodegen.a
-    INTERFACE_LINK_LIBRARIES "${links}")
-  foreach(user WavetuneTuner WavetuneUnitTests)
+# Makes the targets under <directory> link <part> from the plain build.
+function(wavetune_link_plain part directory)
+  get_property(users DIRECTORY ${directory} PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(user ${users} ${ARGN})
     foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
       get_property(links TARGET ${user} PROPERTY ${property})
-      string(REPLACE WavetuneCodegen PlainCodegen links "${links}")
+      string(REPLACE Wavetune${part} Plain${part} links "${links}")
       set_property(TARGET ${user} PROPERTY ${property} "${links}")
     endforeach()
   endforeach()
+  get_property(children DIRECTORY ${directory} PROPERTY SUBDIRECTORIES)
+  foreach(child ${children})
+    wavetune_link_plain(${part} ${child})
+  endforeach()
 endfunction()
 
-if(WAVETUNE_PLAIN_BUILD)
+function(wavetune_import_plain_parts)
+  foreach(part ${WAVETUNE_PLAIN_PARTS})
+    get_target_property(links Wavetune${part} INTERFACE_LINK_LIBRARIES)
+    add_library(Plain${part} STATIC IMPORTED GLOBAL)
+    set_target_properties(Plain${part} PROPERTIES
+      IMPORTED_LOCATION ${WAVETUNE_PLAIN_BUILD}/lib/libWavetune${part}.a
+      INTERFACE_LINK_LIBRARIES "${links}")
+    list(APPEND imported Plain${part})
+    wavetune_link_plain(${part} ${PROJECT_SOURCE_DIR} ${imported})
+  endforeach()
+endfunction()
+
+if(WAVETUNE_PLAIN_PARTS)
   find_package(LLD REQUIRED CONFIG HINTS ${LLVM_CMAKE_DIR}/../lld)
-  cmake_language(DEFER CALL wavetune_link_plain_codegen)
+  cmake_language(DEFER CALL wavetune_import_plain_parts)
 endif()
 
 # libFuzzer follows the parsers only, since its probes would slow down the rest.
@@ -48,7 +61,7 @@ function(wavetune_follow_parsers)
   foreach(source Codegen/CodeObject Codegen/KernelIdentity Emulator/Assembly
       Gemm/Params Gemm/Problem Runtime/Device Runtime/HostMemory
       Runtime/Protocol Transforms/DimValues Transforms/MlirExcerpts
-      Tuner/Evidence Tuner/TimeLimit)
+      Tuner/Evidence Tuner/SweepJournal Tuner/TimeLimit)
     cmake_path(GET source PARENT_PATH part)
     set_property(SOURCE lib/${source}.cpp DIRECTORY lib/${part} test/Fuzz
       APPEND PROPERTY COMPILE_OPTIONS ${coverage})

@@ -7,6 +7,7 @@ set(WAVETUNE_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
 add_subdirectory(StandIn)
 set(WAVETUNE_STANDIN $<TARGET_FILE:WavetuneStandInHip>)
 add_subdirectory(unit)
+add_subdirectory(Fuzz)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py.gen @ONLY)
 file(GENERATE OUTPUT lit.site.cfg.py
@@ -16,4 +17,5 @@ add_custom_target(check-wavetune
   COMMAND ${WAVETUNE_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   USES_TERMINAL)
 add_dependencies(check-wavetune wavetune wavetune-opt WavetuneMLIRPlugin
-  WavetuneLLVMPlugin WavetuneRocmRuntime WavetuneStandInHip WavetuneUnitTests)
+  WavetuneLLVMPlugin WavetuneRocmRuntime WavetuneStandInHip WavetuneUnitTests
+  fuzz-replay)

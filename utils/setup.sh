@@ -48,18 +48,21 @@ install_packages() {
       "check that apt's sources include it"
 }
 
+# Configures $build, with any further arguments for CMake.
+configure() {
+  say "Configuring $build"
+  # Without these settings, ccache ignores what uses a precompiled header.
+  local ccache="env;CCACHE_SLOPPINESS=pch_defines,time_macros;ccache"
+  cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING \
+    -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
+    -DCMAKE_{C,CXX}_COMPILER_LAUNCHER="$ccache" \
+    -DCMAKE_{EXE,MODULE,SHARED}_LINKER_FLAGS=-fuse-ld=lld "$@" >&2
+}
+
 # Builds the given targets, or all. A build directory that is already configured
 # keeps its settings.
 build_targets() {
-  if [[ ! -f $build/build.ninja ]]; then
-    say "Configuring $build"
-    # Without these settings, ccache ignores what uses a precompiled header.
-    local ccache="env;CCACHE_SLOPPINESS=pch_defines,time_macros;ccache"
-    cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING \
-      -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
-      -DCMAKE_{C,CXX}_COMPILER_LAUNCHER="$ccache" \
-      -DCMAKE_{EXE,MODULE,SHARED}_LINKER_FLAGS=-fuse-ld=lld >&2
-  fi
+  [[ -f $build/build.ninja ]] || configure
   say "Building"
   ninja -C "$build" "$@" >&2
 }
