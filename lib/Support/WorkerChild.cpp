@@ -47,6 +47,8 @@ static void becomeWorker() {
   // Its process group is not the terminal's, but it may still write there.
   std::signal(SIGTTOU, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  // A full disk raises this in a mapped file, which calls for no bug report.
+  std::signal(SIGBUS, SIG_DFL);
   // Crashes are expected, and should leave no files behind.
   rlimit noCore = {0, 0};
   setrlimit(RLIMIT_CORE, &noCore);

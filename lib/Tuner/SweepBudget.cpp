@@ -4,6 +4,7 @@
 
 #include "SweepBudget.h"
 
+#include "wavetune/Database/Stale.h"
 #include "wavetune/Search/Guided.h"
 
 #include <cmath>
@@ -47,8 +48,22 @@ static Expected<Sample> screen(size_t outcome, size_t workloads,
   return Sample{.cost = std::exp(sum / double(workloads))};
 }
 
+/// The outcome that holds the pair of a stale entry for the kernel, or 0.
+static size_t staleWinner(const SweptKernel &kernel,
+                          const SweepOptions &options) {
+  for (const KernelEntry &entry : options.stored) {
+    if (entry.kernel != kernel.kernel || whyStale(entry).empty() ||
+        relate(entry.target, options.target) == Relation::Unrelated)
+      continue;
+    for (auto [index, outcome] : llvm::enumerate(kernel.outcomes))
+      if (llvm::is_contained(outcome.pairs, entry.wavesPerEu))
+        return index;
+  }
+  return 0;
+}
+
 static Expected<Picked> pick(const SweptKernel &kernel, size_t budget,
-                             uint64_t seed, TakeSample take) {
+                             uint64_t seed, size_t first, TakeSample take) {
   std::unique_ptr<Strategy> strategy =
       strategyFor(kernel.outcomes, budget, seed);
   Picked picked;
@@ -66,7 +81,7 @@ static Expected<Picked> pick(const SweptKernel &kernel, size_t budget,
     // The guard reports an untuned kernel that fails.
     if (budget-- == 0 || (*next == 0 && !works))
       break;
-    next = strategy->propose();
+    next = picked.contains(first) ? strategy->propose() : first;
   }
   return picked;
 }
@@ -81,7 +96,8 @@ Expected<GuardResult> wavetune::chooseWithinBudget(const SweptKernel &kernel,
   if (!options.budget || *options.budget >= built)
     return chooseGuarded(kernel.outcomes.size(), kernel.workloads, guard, take);
 
-  WT_TRY(Picked picked, pick(kernel, *options.budget, options.seed, take));
+  WT_TRY(Picked picked, pick(kernel, *options.budget, options.seed,
+                             staleWinner(kernel, options), take));
   auto outcomes = llvm::to_vector(llvm::make_first_range(picked));
   auto takePicked = [&](size_t candidate, size_t workload) -> Expected<Sample> {
     const std::string &failure = picked[outcomes[candidate]];

@@ -221,7 +221,7 @@ Error wavetune::runSweep(const Arguments &args) {
       .budget = budget,
       .seed = seed,
       .report = [](const llvm::Twine &line) { llvm::errs() << line << '\n'; }};
-  if (!isSource) {
+  if (!isSource || (budget && !dryRun)) {
     WT_TRY(options.stored, readStored(path));
   }
   auto kernels = (isSource ? sweepSource : sweepApplication)(spec, options);

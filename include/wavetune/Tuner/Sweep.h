@@ -58,7 +58,8 @@ struct SweepOptions {
   /// The most outcomes of a kernel to time, besides the untuned one.
   std::optional<size_t> budget;
   uint64_t seed = 0;
-  /// Entries that hold for the other kernels of an application.
+  /// Entries that hold for the other kernels of an application. Under a budget,
+  /// a stale one is timed first.
   std::vector<KernelEntry> stored;
   std::function<void(const llvm::Twine &)> report;
 };

@@ -11,7 +11,7 @@ import sessions
 device, name, *tune = sys.argv[1:]
 os.environ["WAVETUNE_LOCK_DIR"] = "locks"
 Path("locks").mkdir(exist_ok=True)
-with open(f"locks/wavetune-{name}.lock", "w") as lock:
+with Path(f"locks/wavetune-{name}.lock").open("w") as lock:
     fcntl.flock(lock, fcntl.LOCK_EX)
     runs = {}
     for run in ("a", "b"):
