@@ -80,7 +80,7 @@ class Killer:
         status = sessions.wait_for_all(process)
         self.longest_stay = max(self.longest_stay, time.monotonic() - start)
         require(status in (0, -9), f"status {status}: {self.log.read_text()}")
-        self.counts["kills inside a transaction"] += Path(
+        self.counts["runs that left a journal"] += Path(
             f"{self.database}-journal"
         ).exists()
         return status != 0
