@@ -61,9 +61,10 @@ def once_hung(calls, action):
     """Does `action` while a worker is in the middle of a problem."""
 
     def watch():
-        programs = programs_once_hung(calls, os.getpid())
-        action()
-        return programs
+        try:
+            return programs_once_hung(calls, os.getpid())
+        finally:
+            action()
 
     return ThreadPoolExecutor(1).submit(watch)
 
@@ -132,13 +133,14 @@ def test_workers_without_a_gpu_tune_for_the_host(cluster):
 
 
 def test_faulty_and_mixed_nodes_cost_no_problem(cluster):
-    add_gpus(cluster, GFX942, environment={"WAVETUNE_STANDIN_FAIL": "hipMalloc"})
+    broken = {"WAVETUNE_STANDIN_FAIL": "hipMalloc", "WAVETUNE_TIMEOUT": "1"}
+    faulty = add_gpus(cluster, GFX942, environment=broken).node_id[:8]
     sound = add_gpus(cluster, GFX942)
     add_gpus(cluster, GFX942, GFX950)
     with pytest.warns(wavetune.WavetuneWarning) as warned:
         results = tune(cluster)
     said = "\n".join(str(warning.message) for warning in warned)
-    assert re.search("(?s)left out: its GPUs differ.*may be faulty.*hipMalloc", said)
+    assert re.search(f"(?s)left out: its GPUs differ.*{faulty} may be faulty", said)
     assert {row["worker"][-8:] for row in results} == {sound.node_id[:8]}
 
 

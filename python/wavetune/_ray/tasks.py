@@ -4,6 +4,7 @@
 import contextlib
 import io
 import os
+import signal
 import socket
 import tempfile
 import warnings
@@ -82,6 +83,9 @@ def _own_device() -> str:
 
 def tune_one(problem: str, known: list[str], options: Mapping[str, object]) -> Reply:
     """Tunes `problem` in a new database, which starts with the `known` trials."""
+    # Ray cancels a task through this handler. A node that was started in the
+    # background ignores the signal, and so has none.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with (
         _replying() as reply,
         tempfile.TemporaryDirectory(prefix="wavetune-") as directory,

@@ -30,11 +30,16 @@ def programs_once_hung(calls, pid):
     """Waits for that kernel, and returns the wavetune processes below `pid`."""
     wait_until(lambda: calls.exists() and "LaunchKernel" in calls.read_text())
     below = psutil.Process(pid).children(recursive=True)
-    programs = [
-        one for one in below if not is_gone(one) and one.name().startswith("wavetune")
-    ]
-    assert "wavetune-runner" in [one.name() for one in programs]
+    programs = [one for one in below if name_of(one).startswith("wavetune")]
+    assert "wavetune-runner" in map(name_of, programs)
     return programs
+
+
+def name_of(process):
+    try:
+        return process.name()
+    except psutil.NoSuchProcess:
+        return ""
 
 
 def is_gone(process):

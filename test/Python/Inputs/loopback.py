@@ -19,6 +19,7 @@ SETTINGS = {
     "health_check_initial_delay_ms": 0,
     "health_check_period_ms": 500,
     "agent_register_timeout_ms": 300_000,
+    "worker_niceness": 0,
     "memory_monitor_refresh_ms": 0,
     "enable_metrics_collection": False,
 }
