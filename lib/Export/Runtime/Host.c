@@ -9,7 +9,7 @@
 /// only the registers that the operating system saves.
 extern struct {
   unsigned vendor, type, subtype, features;
-} __cpu_model;
+} __cpu_model; // NOLINT(readability-identifier-naming)
 
 typedef const void *P;
 
