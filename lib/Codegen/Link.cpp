@@ -3,6 +3,8 @@
 #include "Backend.h"
 #include "wavetune/Gemm/HostShape.h"
 
+#include "wavetune/Support/Program.h"
+
 #include "lld/Common/Driver.h"
 #include "llvm/InterfaceStub/ELFObjHandler.h"
 #include "llvm/InterfaceStub/IFSHandler.h"
@@ -45,10 +47,7 @@ Expected<std::string> wavetune::linkShared(StringRef object,
   std::string output = (input + ".so").str();
   std::string stub = (input + ".stub").str();
   llvm::FileRemover removeInput(input), removeOutput(output), removeStub(stub);
-  WT_CHECK(llvm::writeToOutput(input, [&](llvm::raw_ostream &os) {
-    os << object;
-    return Error::success();
-  }));
+  WT_CHECK(replaceFile(input, object));
 
   SmallVector<const char *> command = {
       "ld.lld",      "-shared", "--threads=1", "--no-undefined",

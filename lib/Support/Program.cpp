@@ -5,7 +5,26 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
 
+#include <csignal>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
 using namespace wavetune;
+
+Error wavetune::replaceFile(StringRef path, StringRef content) {
+  // For any other path, `writeToOutput` gives a stream on a descriptor.
+  if (path == "/dev/null")
+    return Error::success();
+  return llvm::writeToOutput(path, [&](llvm::raw_ostream &os) -> Error {
+    auto &file = static_cast<llvm::raw_fd_ostream &>(os);
+    file << content;
+    file.flush();
+    std::error_code code = file.error();
+    file.clear_error();
+    return code ? llvm::createFileError(path, code) : Error::success();
+  });
+}
 
 Error TemporaryFile::create(StringRef content) {
   if (std::error_code code =
@@ -13,10 +32,7 @@ Error TemporaryFile::create(StringRef content) {
     return makeError("cannot make a temporary file: {0}; set TMPDIR",
                      code.message());
   remover.setFile(path);
-  return llvm::writeToOutput(path, [&](llvm::raw_ostream &os) {
-    os << content;
-    return Error::success();
-  });
+  return replaceFile(path, content);
 }
 
 Expected<std::string> TemporaryFile::read() const {
@@ -26,16 +42,43 @@ Expected<std::string> TemporaryFile::read() const {
   return (*buffer)->getBuffer().str();
 }
 
+/// Unlike LLVM's, this child ends with its parent, and has no signal blocked.
+static pid_t startChild(ArrayRef<std::string> command, const std::string &input,
+                        const std::string &log) {
+  std::vector<char *> words;
+  for (const std::string &word : command)
+    words.push_back(const_cast<char *>(word.c_str()));
+  words.push_back(nullptr);
+  pid_t parent = getpid(), child = fork();
+  if (child != 0)
+    return child;
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  int in = open(input.c_str(), O_RDONLY), out = open(log.c_str(), O_WRONLY);
+  if (getppid() == parent && dup2(in, STDIN_FILENO) >= 0 &&
+      dup2(out, STDOUT_FILENO) >= 0 && dup2(out, STDERR_FILENO) >= 0)
+    execv(words[0], words.data());
+  // `Wait` reads these codes as a shell gives them.
+  _exit(errno == ENOENT ? 127 : 126);
+}
+
 Error wavetune::runProgram(ArrayRef<std::string> command,
                            const TemporaryFile &log, StringRef input,
                            unsigned seconds) {
   TemporaryFile in;
   WT_CHECK(withContext("failed", in.create(input)));
-  SmallVector<StringRef> words(command.begin(), command.end());
+  llvm::sys::ProcessInfo child;
+  child.Pid = startChild(command, in.path.str().str(), log.path.str().str());
+  if (child.Pid < 0)
+    return withContext("failed",
+                       llvm::errorCodeToError(llvm::errnoAsErrorCode()));
   std::string trouble;
-  int code = llvm::sys::ExecuteAndWait(
-      words[0], words, std::nullopt,
-      {in.path.str(), log.path.str(), log.path.str()}, seconds, 0, &trouble);
+  int code =
+      llvm::sys::Wait(child, seconds ? std::optional(seconds) : std::nullopt,
+                      &trouble)
+          .ReturnCode;
   if (code == 0)
     return Error::success();
   if (trouble.empty())

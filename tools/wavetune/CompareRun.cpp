@@ -3,8 +3,10 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "CompareRun.h"
+#include "Testbed.h"
 
 #include "wavetune/Formats/BlasCall.h"
+#include "wavetune/Runtime/DeviceLock.h"
 #include "wavetune/Runtime/Timing.h"
 #include "wavetune/Support/Program.h"
 
@@ -39,6 +41,16 @@ static Expected<unsigned> readOrdinal(const Arguments &args) {
       (rest.consume_front("hip:") && !rest.getAsInteger(10, ordinal)))
     return ordinal;
   return usageError("--run needs --device hip or hip:N, not '{0}'", device);
+}
+
+/// The name of the GPU's lock. The tool may find a runtime where we find none.
+static std::string findDeviceId(const Arguments &args) {
+  Expected<std::unique_ptr<Runner>> runner = startRunner(args, "hip");
+  if (runner)
+    return (*runner)->device().id;
+  reportWarning("other wavetune processes may use the GPU at the same time: " +
+                toString(runner.takeError()));
+  return "gpu";
 }
 
 /// The tool makes no more copies of the buffers than it has iterations, so a
@@ -115,10 +127,12 @@ Expected<Baseline> wavetune::runHipblasltBench(const Arguments &args,
                                                Failures &failures) {
   WT_TRY(unsigned ordinal, readOrdinal(args));
   WT_TRY(std::string tool, findTool());
+  std::string deviceId = findDeviceId(args);
   Baseline baseline;
   for (auto [index, problem] : llvm::enumerate(problems)) {
     llvm::errs() << llvm::formatv("[{0}/{1}] {2}: {3}\n", index + 1,
                                   problems.size(), toolName, problem.key());
+    WT_TRY(DeviceLock lock, DeviceLock::acquire(deviceId));
     Expected<std::vector<Figure>> figures =
         runOnce(commandFor(tool, ordinal, problem, fp8), problem);
     if (!figures) {

@@ -74,9 +74,8 @@ static Error addFacts(Row &row, StringRef codeObject,
   return Error::success();
 }
 
-static Error compileOne(const GemmProblem &problem,
-                        const KernelChooser &chooser, const OutputKind &kind,
-                        StringRef directory, Row &row) {
+static Error compileOne(const GemmProblem &problem, KernelChooser &chooser,
+                        const OutputKind &kind, StringRef directory, Row &row) {
   const Target &target = chooser.target;
   WT_TRY(GemmParams params, chooser.choose(problem, row));
   WT_TRY(std::string output, compileGemm(problem, params, target, kind.emit));
@@ -113,6 +112,7 @@ Error wavetune::runCompile(const Arguments &args) {
     if (Error error = compileOne(problem, chooser, kind, directory, row))
       row["reason"] = textField(failures.add(problem.key(), std::move(error)));
   }
+  chooser.stale.warn();
   printRows(args,
             {"problem", "match", "vgprs", "spills", "lds_bytes", "occupancy",
              "file", "reason"},

@@ -19,8 +19,8 @@ static std::string pathIn(StringRef directory, StringRef file) {
   return path.str().str();
 }
 
-static Expected<ExportedKernel>
-compileOne(const GemmProblem &problem, const KernelChooser &chooser, Row &row) {
+static Expected<ExportedKernel> compileOne(const GemmProblem &problem,
+                                           KernelChooser &chooser, Row &row) {
   WT_TRY(GemmParams params, chooser.choose(problem, row));
   return ExportedKernel::compile(problem, params, chooser.target,
                                  *row.getString("match"));
@@ -28,10 +28,10 @@ compileOne(const GemmProblem &problem, const KernelChooser &chooser, Row &row) {
 
 /// Adds a row for each target, and the function if some target can run it.
 static void addProblem(Export &library, const GemmProblem &problem,
-                       ArrayRef<KernelChooser> choosers, std::vector<Row> &rows,
-                       Failures &failures) {
+                       llvm::MutableArrayRef<KernelChooser> choosers,
+                       std::vector<Row> &rows, Failures &failures) {
   ExportedFunction function = {problem};
-  for (const KernelChooser &chooser : choosers) {
+  for (KernelChooser &chooser : choosers) {
     Row &row = rows.emplace_back(chooser.makeRow(problem));
     std::optional<ExportedKernel> &kernel = function.kernels.emplace_back();
     if (chooser.target.numCu())
@@ -96,6 +96,8 @@ Error wavetune::runExport(const Arguments &args) {
   std::vector<Row> rows;
   for (const GemmProblem &problem : problems)
     addProblem(library, problem, choosers, rows, failures);
+  for (const KernelChooser &chooser : choosers)
+    chooser.stale.warn();
   warnOfMixedFp8(library);
 
   auto failed = [](const Row &row) { return row.get("reason") != nullptr; };

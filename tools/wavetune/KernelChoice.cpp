@@ -41,7 +41,7 @@ Row KernelChooser::makeRow(const GemmProblem &problem) const {
 }
 
 Expected<GemmParams> KernelChooser::choose(const GemmProblem &problem,
-                                           Row &row) const {
+                                           Row &row) {
   if (!database) {
     WT_TRY(GemmParams params, parseParams(given, defaultParams(target)));
     row["params"] = toString(params);
@@ -53,5 +53,6 @@ Expected<GemmParams> KernelChooser::choose(const GemmProblem &problem,
   row["params"] = toString(found.params);
   row["match"] = toString(found.match);
   WT_CHECK(reportMatch(found, strict));
+  stale.mark(row, found.source);
   return found.params;
 }

@@ -6,6 +6,7 @@
 #define WAVETUNE_TOOLS_WAVETUNE_KERNELCHOICE_H
 
 #include "Output.h"
+#include "StaleMarks.h"
 
 #include "wavetune/Database/Lookup.h"
 
@@ -21,13 +22,14 @@ public:
   static Expected<KernelChooser> open(const Arguments &args,
                                       const Target &target);
 
-  /// Returns valid parameters, and sets `params` and `match` in `row`.
-  Expected<GemmParams> choose(const GemmProblem &problem, Row &row) const;
+  /// Returns valid parameters, and sets `params`, `match` and `stale` in `row`.
+  Expected<GemmParams> choose(const GemmProblem &problem, Row &row);
 
   /// The fields that every result about `problem` has.
   Row makeRow(const GemmProblem &problem) const;
 
   Target target;
+  StaleMarks stale;
 
 private:
   explicit KernelChooser(Target target) : target(std::move(target)) {}

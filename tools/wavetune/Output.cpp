@@ -2,6 +2,8 @@
 
 #include "Output.h"
 
+#include "wavetune/Support/Program.h"
+
 #include "llvm/Support/Format.h"
 #include "llvm/Support/WithColor.h"
 
@@ -66,11 +68,7 @@ json::Value wavetune::textField(StringRef text) {
 }
 
 Error wavetune::writeFile(StringRef path, StringRef content) {
-  return withContext("cannot write",
-                     llvm::writeToOutput(path, [&](llvm::raw_ostream &os) {
-                       os << content;
-                       return Error::success();
-                     }));
+  return withContext("cannot write", replaceFile(path, content));
 }
 
 Error wavetune::flushStandardOutput() {
