@@ -5,6 +5,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package lib/cmake/Wavetune)
+set(helpers cmake/WavetuneRefresh.cmake cmake/WavetuneTuning.cmake)
 
 # Installs <target> as a part of Runtime, to be imported as Wavetune::<name>.
 function(wavetune_install_tool target name)
@@ -42,11 +43,14 @@ endforeach()
 configure_file(cmake/WavetuneConfig.cmake.in cmake/WavetuneConfig.cmake @ONLY)
 write_basic_package_version_file(cmake/WavetuneConfigVersion.cmake
   COMPATIBILITY SameMinorVersion)
-install(FILES cmake/WavetuneRefresh.cmake cmake/WavetuneTuning.cmake
+install(FILES ${helpers}
   ${PROJECT_BINARY_DIR}/cmake/WavetuneConfig.cmake
   ${PROJECT_BINARY_DIR}/cmake/WavetuneConfigVersion.cmake
   DESTINATION ${package} COMPONENT Development)
 
 install(FILES README.md DESTINATION share/doc/wavetune COMPONENT Documentation)
 install(DIRECTORY docs examples DESTINATION share/doc/wavetune
+  COMPONENT Documentation)
+# The HIP example includes them by a relative path.
+install(FILES ${helpers} DESTINATION share/doc/wavetune/cmake
   COMPONENT Documentation)

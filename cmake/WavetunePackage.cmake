@@ -19,8 +19,10 @@ set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/WavetunePackageModes.cmake
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# Threaded host kernels load this at run time, which dpkg-shlibdeps cannot see.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libgomp1)
+# dpkg-shlibdeps cannot see that threaded host kernels load OpenMP, and at random
+# loses libLLVM, which it reaches through a link that another package owns.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "libgomp1, libllvm${llvm} (>= 1:${llvm}.${LLVM_VERSION_MINOR})")
 # The plugins' hosts, and what find_package(Wavetune) looks for.
 set(suggested clang-${llvm} mlir-${llvm}-tools llvm-${llvm}-dev
   libmlir-${llvm}-dev liblld-${llvm}-dev libsqlite3-dev libzstd-dev zlib1g-dev)

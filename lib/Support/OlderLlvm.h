@@ -11,6 +11,8 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StableHashing.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/Support/ErrorHandling.h"
 
 #include <numeric>
@@ -40,6 +42,20 @@ auto filter_to_vector(Range &&range, Predicate predicate) {
   return llvm::to_vector(llvm::make_filter_range(range, predicate));
 }
 // NOLINTEND(readability-identifier-naming)
+
+class DiagnosticInfoGeneric : public llvm::DiagnosticInfo {
+public:
+  DiagnosticInfoGeneric(const llvm::Twine &message,
+                        llvm::DiagnosticSeverity severity)
+      : DiagnosticInfo(llvm::DK_FirstPluginKind, severity),
+        message(message.str()) {}
+  void print(llvm::DiagnosticPrinter &printer) const override {
+    printer << message;
+  }
+
+private:
+  std::string message;
+};
 
 [[noreturn]] inline void reportFatalInternalError(const llvm::Twine &reason) {
   llvm::report_fatal_error(reason);

@@ -1,8 +1,8 @@
-add_library(WavetuneLLVMPlugin MODULE Plugin.cpp)
+add_library(WavetuneLLVMPlugin MODULE Guard.cpp Plugin.cpp)
 set_target_properties(WavetuneLLVMPlugin PROPERTIES PREFIX "" DEFINE_SYMBOL "")
 target_link_libraries(WavetuneLLVMPlugin PRIVATE WavetuneLlvmTransforms)
 target_link_options(WavetuneLLVMPlugin PRIVATE
-  LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+  LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:-z,initfirst)
 if(NOT WAVETUNE_PLUGIN_ONLY)
   target_link_options(WavetuneLLVMPlugin PRIVATE LINKER:--no-undefined)
 endif()

@@ -2,7 +2,6 @@
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "wavetune/Support/PluginHost.h"
 #include "wavetune/Transforms/PluginSettings.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
@@ -118,6 +117,6 @@ static void registerPass(llvm::PassBuilder &builder) {
 
 extern "C" LLVM_ATTRIBUTE_WEAK llvm::PassPluginLibraryInfo
 llvmGetPassPluginInfo() {
-  return {pluginFitsHost() ? LLVM_PLUGIN_API_VERSION : refusedPluginVersion,
-          "wavetune", LLVM_VERSION_STRING, registerPass};
+  return {LLVM_PLUGIN_API_VERSION, "wavetune", LLVM_VERSION_STRING,
+          registerPass};
 }
