@@ -6,6 +6,7 @@
 #include "wavetune/Formats/Lines.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Demangle/ItaniumDemangle.h"
 #include "llvm/Support/GlobPattern.h"
@@ -72,6 +73,7 @@ static Glob readGlob(StringRef pattern) {
   return glob;
 }
 
+#if LLVM_VERSION_MAJOR >= 21
 namespace {
 /// A symbol may refer back to its own parts, and so double its text many times.
 class BoundedOutput : public llvm::itanium_demangle::OutputBuffer {
@@ -106,6 +108,13 @@ static std::optional<std::string> demangle(const std::string &mangled) {
       static_cast<llvm::itanium_demangle::OutputBuffer *>(&output));
   return output.overflowed ? std::nullopt : std::optional<std::string>(text);
 }
+#else
+/// The plugin may be built for an LLVM whose demangler cannot be interrupted.
+static std::optional<std::string> demangle(const std::string &mangled) {
+  std::string text = llvm::demangle(mangled);
+  return text == mangled ? std::nullopt : std::optional(text);
+}
+#endif
 
 KernelNames KernelNames::ofSymbol(StringRef symbol) {
   KernelNames names{.symbol = symbol.str(), .name = symbol.str()};
