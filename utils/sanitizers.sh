@@ -13,7 +13,6 @@ quick=false
 export ASAN_OPTIONS="allow_user_poisoning=0:${ASAN_OPTIONS-}"
 export UBSAN_OPTIONS="print_stacktrace=1:${UBSAN_OPTIONS-}"
 export TSAN_OPTIONS="halt_on_error=1:${TSAN_OPTIONS-}"
-export PATH=$llvm_tools:$PATH
 
 # Builds targets in $build/KIND, where KIND is address or thread.
 build_sanitized() {
@@ -38,5 +37,5 @@ build_sanitized() {
 
 write_seeds() {
   rm -rf "$1"
-  python3 "$root/test/Fuzz/seeds.py" "$1"
+  PATH=$llvm_tools:$PATH python3 "$root/test/Fuzz/seeds.py" "$1"
 }

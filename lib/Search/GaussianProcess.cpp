@@ -63,8 +63,11 @@ struct GaussianProcess::State {
   }
 
   VectorXf meanOf(const ArrayXXf &points) const {
+    // Eigen offsets a null pointer to reach a row of a matrix with no columns.
+    if (trends == 0)
+      return VectorXf::Zero(points.rows());
     return trendsOf(points).rowwise().sum() *
-           float(settings.priorSlope / double(std::max<Index>(trends, 1)));
+           float(settings.priorSlope / double(trends));
   }
 
   float slopeVariance() const {
@@ -230,10 +233,11 @@ std::vector<Prediction> GaussianProcess::predict(ArrayRef<float> rows) const {
   VectorXf means = s.meanOf(points) + cross * s.coefficients;
   s.factor.triangularView<Eigen::Upper>().solveInPlace<Eigen::OnTheRight>(
       cross);
-  ArrayXf variances =
-      s.flatVariance() +
-      s.slopeVariance() * s.trendsOf(points).array().square().rowwise().sum() -
-      cross.array().square().rowwise().sum();
+  ArrayXf variances = ArrayXf::Constant(points.rows(), s.flatVariance());
+  if (s.trends > 0)
+    variances +=
+        s.slopeVariance() * s.trendsOf(points).array().square().rowwise().sum();
+  variances -= cross.array().square().rowwise().sum();
   std::vector<Prediction> result(points.rows());
   for (Index i = 0; i < points.rows(); ++i)
     result[i] = {means[i], std::sqrt(std::max(variances[i], 1e-6F))};
