@@ -62,10 +62,10 @@ def measure(gpus: int, args: argparse.Namespace) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--problems", type=int, default=64)
+    parser.add_argument("--problems", type=int, default=96)
     parser.add_argument("--budget", type=int, default=4, help="trials for each problem")
     parser.add_argument(
-        "--sleep", type=int, default=3000, help="real time over scripted time"
+        "--sleep", type=int, default=4000, help="real time over scripted time"
     )
     args = parser.parse_args()
     eight = measure(8, args)
