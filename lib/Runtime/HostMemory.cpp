@@ -27,10 +27,12 @@ static std::string readText(const llvm::Twine &path) {
 }
 
 static std::optional<int64_t> firstNumber(StringRef text) {
-  int64_t value = 0;
+  // More than any machine has, and far from an overflow.
+  constexpr uint64_t most = uint64_t(1) << 52;
+  uint64_t value = 0;
   if (llvm::getToken(text).first.getAsInteger(10, value))
     return std::nullopt;
-  return value;
+  return std::min(value, most);
 }
 
 static std::optional<int64_t> findField(StringRef text, StringRef name) {

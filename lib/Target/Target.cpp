@@ -71,6 +71,8 @@ Expected<Target> Target::parseHost(ArrayRef<StringRef> fields) {
   } else if (!target.isa) {
     SmallVector<StringRef> features;
     llvm::X86::getFeaturesForCPU(target.cpu, features);
+    // Every x86-64 CPU has SSE2, but LLVM does not list it for all of them.
+    features.push_back("sse2");
     target.isa = widestIsa(
         [&](StringRef name) { return llvm::is_contained(features, name); });
   }

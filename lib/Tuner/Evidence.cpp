@@ -88,6 +88,10 @@ static std::vector<std::string> findCodeObjects(StringRef bytes,
     auto packed = llvm::MemoryBuffer::getMemBuffer(
         tail.take_front(header->FileSize.value_or(tail.size())), "",
         /*RequiresNullTerminator=*/false);
+    // LLVM allocates whatever size the header claims.
+    constexpr size_t maxRatio = 4096;
+    if (header->UncompressedFileSize / maxRatio > packed->getBufferSize())
+      continue;
     if (auto bundle = llvm::expectedToStdOptional(
             CompressedOffloadBundle::decompress(*packed)))
       findPlainObjects((*bundle)->getBuffer(), processor, objects);

@@ -202,6 +202,8 @@ GOOD: Seeds = {
         "amdgcn-amd-amdhsa--gfx942:sramecc+:xnack-",
         "MI300X",
         "host:znver4:avx512:threads=4",
+        "host:x86-64",
+        "host:nehalem",
         "gfx90a +xnack,-sramecc",
     ],
     "tuning-tsv": [TUNING, *TUNING.splitlines()[1:4:2]],
@@ -211,6 +213,7 @@ GOOD: Seeds = {
 
 BAD: Seeds = {
     "assembly": [STORE + "v_mov_b32 v0, 0\n"],
+    "host-memory": ["MemAvailable: -1 kB\n"],
     "kernel-names": ["f\n" + doubling_symbol(36)],
     "npy": [npy("<f8", f"({2**62}, 4)"), npy("<f8", f"({2**60},)")],
     "receipt": [receipt(min_threads=0), "[" * 4000],
@@ -227,6 +230,7 @@ def main() -> None:
     GOOD["code-object"] = [code]
     BAD["code-object"] = [
         code.replace(b".wavefront_size\x40", b".wavefront_size\1"),
+        b"CCOB" + struct.pack("<2H3Q", 3, 1, 32, 2**60, 0),
         # Two keys that are arrays.
         code.replace(b"\xa5.name", b"\x95.name").replace(b"\xa5.args", b"\x95.args"),
     ]
