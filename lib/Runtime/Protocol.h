@@ -16,6 +16,7 @@ enum class Request : uint8_t {
   /// Takes a device's name as a blob, and gives a `DeviceInfo`.
   Open,
   /// Waits for the device, and holds it until the next request has succeeded.
+  /// With `lapses`, one that is slow to come only gets the reply `lapsed`.
   Lock,
   /// Takes a `GemmProblem`.
   Prepare,

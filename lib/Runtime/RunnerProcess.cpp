@@ -46,9 +46,12 @@ void RunnerProcess::stop() {
   prepared = false;
 }
 
-Expected<Message> RunnerProcess::send(Request request, Message message,
-                                      Seconds timeout) {
+static Message asRequest(Request request, Message message) {
   message.fields["request"] = int(request);
+  return message;
+}
+
+Expected<Message> RunnerProcess::send(const Message &message, Seconds timeout) {
   Clock::time_point start = Clock::now();
   Expected<Message> reply =
       worker->call(message, std::chrono::ceil<std::chrono::milliseconds>(
@@ -56,15 +59,21 @@ Expected<Message> RunnerProcess::send(Request request, Message message,
   callTime = Clock::now() - start;
   if (!reply) {
     ending = worker->howItEnded();
-    lockFailed = request == Request::Lock && worker->isAlive();
+    bool cannotLock = worker->isAlive() && message.fields.getInteger(
+                                               "request") == int(Request::Lock);
     stop();
+    if (cannotLock) {
+      whyBroken = llvm::toString(reply.takeError());
+      return llvm::make_error<DeviceBroken>(whyBroken);
+    }
   }
   return reply;
 }
 
 Error RunnerProcess::open() {
   WT_TRY(worker, Worker::start(executable));
-  WT_TRY(Message reply, send(Request::Open, {{}, {deviceName}}, startTimeout));
+  WT_TRY(Message reply,
+         send(asRequest(Request::Open, {{}, {deviceName}}), startTimeout));
   WT_TRY(DeviceInfo opened, unpackDeviceInfo(reply));
   if (!info)
     info = opened;
@@ -83,11 +92,17 @@ Expected<Message> RunnerProcess::call(Request request, Message message,
   if (!whyBroken.empty())
     return llvm::make_error<DeviceBroken>(whyBroken);
   ending = Worker::Ending::Own;
-  lockFailed = false;
   if (!worker)
     WT_CHECK(open());
-  WT_CHECK(send(Request::Lock, {}, maxTimeout).takeError());
-  return send(request, std::move(message), timeout);
+  message = asRequest(request, std::move(message));
+  // A large request on a busy machine might be too late for every lease.
+  for (bool lapses = true;; lapses = false) {
+    Message lock = {llvm::json::Object{{"lapses", lapses}}, {}};
+    WT_CHECK(send(asRequest(Request::Lock, lock), maxTimeout).takeError());
+    WT_TRY(Message reply, send(message, timeout));
+    if (!reply.fields.get("lapsed"))
+      return reply;
+  }
 }
 
 Expected<double> RunnerProcess::callForTime(Request request, Message message,
@@ -130,8 +145,6 @@ Error RunnerProcess::broken(const std::string &why) {
 }
 
 Expected<bool> RunnerProcess::deservesRetry(StringRef failure) {
-  if (lockFailed)
-    return llvm::createStringError(failure);
   if (!whyBroken.empty() || ending == Worker::Ending::Stuck)
     return broken(failure.str());
   bool killed = ending == Worker::Ending::Killed;
@@ -142,7 +155,7 @@ Expected<bool> RunnerProcess::deservesRetry(StringRef failure) {
     Error error = checkHealth();
     if (!error)
       return killed || tries > 1;
-    if (lockFailed)
+    if (!whyBroken.empty())
       return error;
     std::string why = llvm::toString(std::move(error));
     if (ending == Worker::Ending::Stuck ||

@@ -67,7 +67,7 @@ private:
   RunnerProcess() = default;
   Error open();
   void stop();
-  Expected<Message> send(Request request, Message message, Seconds timeout);
+  Expected<Message> send(const Message &message, Seconds timeout);
   const std::optional<ReferenceKernel> &reference();
   Expected<double> timeReference(const ReferenceKernel &kernel);
   Error checkHealth();
@@ -82,7 +82,6 @@ private:
 
   /// What is known of the last failure.
   Worker::Ending ending = Worker::Ending::Own;
-  bool lockFailed = false;
   std::string whyBroken;
 
   MakeReference makeReference;

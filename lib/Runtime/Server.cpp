@@ -8,19 +8,53 @@
 #include "Protocol.h"
 #include "wavetune/Runtime/DeviceLock.h"
 
+#include <future>
+
 using namespace wavetune;
 
 namespace {
 
+/// Keeps a lock for a request that is on its way, but not for as long as Ctrl-Z
+/// may suspend the parent.
+class Lease {
+public:
+  explicit Lease(std::optional<DeviceLock> lock)
+      : held(std::async(std::launch::async, hold, std::move(lock),
+                        claimed.get_future())) {}
+
+  std::optional<DeviceLock> claim() {
+    claimed.set_value();
+    return held.get();
+  }
+
+private:
+  static std::optional<DeviceLock> hold(std::optional<DeviceLock> lock,
+                                        std::future<void> claimed) {
+    if (claimed.wait_for(std::chrono::seconds(1)) != std::future_status::ready)
+      lock.reset();
+    return lock;
+  }
+
+  std::promise<void> claimed;
+  std::future<std::optional<DeviceLock>> held;
+};
+
 class Server {
 public:
-  /// This process holds the lock, and not its parent, so a parent that is
-  /// suspended blocks nobody, and a kernel that has gone wrong keeps the device
-  /// until the process has ended.
+  /// This process holds the lock, and not its parent, so a kernel that has gone
+  /// wrong keeps the device until the process has ended.
   Expected<Message> answer(const Message &message) {
     std::optional<int64_t> request = message.fields.getInteger("request");
+    if (lease) {
+      lock = lease->claim();
+      lease.reset();
+      if (!lock)
+        return Message{llvm::json::Object{{"lapsed", true}}, {}};
+    }
     if (request == int(Request::Lock) && device && !lock) {
       WT_TRY(lock, DeviceLock::acquire(device->describe().id));
+      if (message.fields.getBoolean("lapses") == true)
+        lease.emplace(std::exchange(lock, std::nullopt));
       return Message();
     }
     WT_TRY(Message reply, dispatch(request, message));
@@ -139,6 +173,7 @@ private:
     return makeError("wavetune-runner got a request that it did not expect");
   }
 
+  std::optional<Lease> lease;
   std::optional<DeviceLock> lock;
   std::unique_ptr<Device> device;
   std::unique_ptr<GemmBench> bench;

@@ -87,6 +87,8 @@ void CompilePool::serve() {
   std::unique_ptr<Worker> worker;
   while (std::optional<Job> job = takeJob()) {
     Expected<Build> build = compile(worker, job->request);
+    if (!build)
+      build = llvm::make_error<CannotCompile>(toString(build.takeError()));
     std::scoped_lock lock(mutex);
     --unfinished;
     job->result.set_value(std::move(build));

@@ -27,15 +27,40 @@ std::vector<size_t> ProblemQueue::stranded(size_t group) const {
   return {problems.begin(), problems.end()};
 }
 
+bool ProblemQueue::passOn(const Job &job) {
+  std::scoped_lock lock(mutex);
+  passed.emplace(job.group, job.problem, job.device);
+  if (isPassedByAll(job.group, job.problem))
+    return false;
+  groups[job.group].problems.push_front(job.problem);
+  return true;
+}
+
+bool ProblemQueue::isPassedByAll(size_t group, size_t problem) const {
+  return llvm::all_of(groups[group].devices, [&](size_t device) {
+    return passed.contains({group, problem, device});
+  });
+}
+
+/// A problem comes back to a device if those that it was meant for have broken.
+std::deque<size_t>::iterator ProblemQueue::nextFor(size_t group,
+                                                   size_t device) {
+  return llvm::find_if(groups[group].problems, [&](size_t problem) {
+    return !passed.contains({group, problem, device}) ||
+           isPassedByAll(group, problem);
+  });
+}
+
 /// The caller holds the mutex.
 std::optional<ProblemQueue::Job> ProblemQueue::takeIfAny(size_t group,
                                                          size_t device) {
   auto &[devices, problems] = groups[group];
-  if (stopped || problems.empty())
+  auto next = nextFor(group, device);
+  if (stopped || next == problems.end())
     return std::nullopt;
-  Job job{group, device, problems.front(),
+  Job job{group, device, *next,
           llvm::divideCeil(problems.size(), devices.size())};
-  problems.pop_front();
+  problems.erase(next);
   ++busy[group];
   return job;
 }
@@ -45,7 +70,9 @@ std::optional<ProblemQueue::Job> ProblemQueue::waitForJob(size_t group,
                                                           size_t device) {
   std::unique_lock lock(mutex);
   changed.wait(lock, [&] {
-    return stopped || !groups[group].problems.empty() || busy[group] == 0;
+    const std::deque<size_t> &problems = groups[group].problems;
+    return stopped || nextFor(group, device) != problems.end() ||
+           (problems.empty() && busy[group] == 0);
   });
   return takeIfAny(group, device);
 }

@@ -73,6 +73,8 @@ Status Gpu::fillProperties(void *properties, const hip::PropertyLayout &layout,
 
 Status Gpu::allocate(void **pointer, size_t bytes, Memory::Kind kind) {
   bool fits = bytes <= totalBytes - memory.usedBytes(device);
+  if (device == number("CROWDED_DEVICE", -1))
+    fits &= bytes <= size_t(number("CROWDED_KB", 0)) << 10;
   *pointer = fits && bytes ? memory.allocate(bytes, kind, device) : nullptr;
   return *pointer || !bytes ? Success : refuse(OutOfMemory, "out of memory");
 }

@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/Sequence.h"
 
+#include <atomic>
 #include <barrier>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -60,6 +61,32 @@ TEST_F(SharedQueue, EightDevicesWorkAtOnce) {
   };
   EXPECT_EQ(run(queue, work), "");
   EXPECT_THAT(done[0], UnorderedElementsAreArray(upTo(24)));
+}
+
+TEST_F(SharedQueue, EachDeviceTriesAProblemThatIsPassedOn) {
+  ProblemQueue queue({{{0, 1, 2}, upTo(20)}});
+  std::atomic<int> lastTries = 0;
+  auto work = [&](const Job &job) {
+    lastTries += !queue.passOn(job);
+    return Error::success();
+  };
+  EXPECT_EQ(run(queue, work), "");
+  EXPECT_EQ(lastTries, 20);
+  for (size_t device : {0, 1, 2})
+    EXPECT_THAT(byDevice[device], UnorderedElementsAreArray(upTo(20)));
+}
+
+TEST_F(SharedQueue, AProblemComesBackIfTheOtherDeviceBreaks) {
+  ProblemQueue queue({{{0, 1}, upTo(1)}});
+  std::vector<bool> wasPassed;
+  auto work = [&](const Job &job) -> Error {
+    if (job.device == 1)
+      return broken();
+    wasPassed.push_back(queue.passOn(job));
+    return Error::success();
+  };
+  EXPECT_EQ(run(queue, work), "");
+  EXPECT_THAT(wasPassed, ElementsAre(true, false));
 }
 
 TEST_F(SharedQueue, ASlowProblemHoldsUpNoOther) {

@@ -101,7 +101,7 @@ Error wavetune::runBench(const Arguments &args) {
     if (error.isA<DatabaseError>())
       return error;
     // What has been timed so far is still printed.
-    if (error.isA<DeviceBroken>()) {
+    if (error.isA<DeviceBroken>() || error.isA<CannotCompile>()) {
       rows.pop_back();
       broken = toString(std::move(error));
       break;
@@ -123,6 +123,6 @@ Error wavetune::runBench(const Arguments &args) {
                                     roofline ? ArrayRef(rooflineFields)
                                              : ArrayRef<StringRef>())));
   if (!broken.empty())
-    return llvm::make_error<DeviceBroken>(broken);
+    return makeError("{0}", broken);
   return failures.summarize(problems.size());
 }

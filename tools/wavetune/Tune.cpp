@@ -10,6 +10,7 @@
 #include "TuningFile.h"
 
 #include "wavetune/Database/Clock.h"
+#include "wavetune/Gemm/Space.h"
 #include "wavetune/Runtime/DeviceBroken.h"
 #include "wavetune/Tuner/GemmTunable.h"
 #include "wavetune/Tuner/Loop.h"
@@ -50,6 +51,7 @@ private:
   Expected<std::string> tuneOne(const Job &job, Row &row);
   Expected<Tuned> search(GemmTunable &tunable, const LoopOptions &options);
   LoopOptions optionsFor(const Job &job);
+  bool passOn(const Job &job);
   void setAside(const Job &job, StringRef reason);
   Error noteStranded(size_t group);
   void print() const;
@@ -69,6 +71,8 @@ private:
   /// By target, then by problem.
   std::map<std::pair<size_t, size_t>, Row> rows;
   Failures failures;
+  /// The devices that have been named for passing a problem on.
+  std::set<size_t> warnedOf;
 };
 } // namespace
 
@@ -193,15 +197,43 @@ static Error appendWinner(TuningFileWriter &file, const Testbed &testbed,
                       .durationSeconds = double(now - start) * 1e-6});
 }
 
+/// Gives a problem that has failed to another GPU, if this one cannot even hold
+/// it. Else a GPU whose memory another job has would soon fail the whole list.
+bool TuneRun::passOn(const Job &job) {
+  const GemmProblem &problem = problems[job.problem];
+  Testbed &testbed = fleet.testbeds[job.device];
+  if (fleet.devicesOf(testbed.target).size() < 2 ||
+      args.has(OPT_abort_on_error) ||
+      llvm::errorToBool(checkSupported(problem, testbed.target)))
+    return false;
+  std::string reason = toString(testbed.runner->prepare(problem));
+  if (reason.empty() || !queue.passOn(job))
+    return false;
+  std::scoped_lock lock(mutex);
+  progress.dropItem(job.device);
+  if (warnedOf.insert(job.device).second)
+    progress.interrupt([&] {
+      reportWarning(testbed.name + " leaves '" + problem.key() +
+                    "', and any other problem that it cannot hold, to other "
+                    "GPUs: " +
+                    reason);
+    });
+  return true;
+}
+
 Error TuneRun::work(const Job &job) {
   const GemmProblem &problem = problems[job.problem];
   const Testbed &testbed = fleet.testbeds[job.device];
   Row row = testbed.makeRow(problem);
   int64_t start = microsecondsSince1970();
   Expected<std::string> summary = tuneOne(job, row);
-  if (!summary &&
-      (summary.errorIsA<DeviceBroken>() || summary.errorIsA<DatabaseError>()))
+  if (summary.errorIsA<DeviceBroken>() || summary.errorIsA<DatabaseError>() ||
+      summary.errorIsA<CannotCompile>())
     return summary.takeError();
+  if (!summary && passOn(job)) {
+    llvm::consumeError(summary.takeError());
+    return Error::success();
+  }
 
   std::string device = wantsAllGpus(args) ? testbed.name + ": " : "";
   std::scoped_lock lock(mutex);

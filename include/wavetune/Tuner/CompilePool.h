@@ -22,13 +22,21 @@ struct Build {
   std::string failure;
 };
 
+/// No compiler could start or write its files, which is the fault of no
+/// candidate or problem.
+class CannotCompile : public llvm::ErrorInfo<CannotCompile, llvm::StringError> {
+public:
+  explicit CannotCompile(const std::string &message)
+      : ErrorInfo(message, llvm::inconvertibleErrorCode()) {}
+  static inline char ID = 0; // NOLINT(readability-identifier-naming)
+};
+
 /// Each thread owns a process, because lld cannot link on two threads at once,
 /// and because an abort in LLVM must cost only one candidate.
 class CompilePool {
 public:
   using StartWorker = std::function<Expected<std::unique_ptr<Worker>>()>;
-  /// Holds an error if no compiler could start or write its files, which is no
-  /// candidate's fault.
+  /// Its only error is `CannotCompile`.
   using Pending = std::future<Expected<Build>>;
 
   /// No thread or process starts until there is work for it.

@@ -13,6 +13,8 @@
 #include <deque>
 #include <mutex>
 #include <optional>
+#include <set>
+#include <tuple>
 #include <vector>
 
 namespace wavetune {
@@ -43,6 +45,10 @@ public:
   /// has no device left. Returns the first error that stopped the queue.
   Error run(Work work, OnSetAside onSetAside);
 
+  /// Within `work`, gives the problem to a device of its group that has not
+  /// passed it on yet. Returns false if there is none.
+  bool passOn(const Job &job);
+
   /// Lets the jobs that have begun end, and begins no more.
   void stop();
 
@@ -50,6 +56,8 @@ public:
   std::vector<size_t> stranded(size_t group) const;
 
 private:
+  bool isPassedByAll(size_t group, size_t problem) const;
+  std::deque<size_t>::iterator nextFor(size_t group, size_t device);
   std::optional<Job> takeIfAny(size_t group, size_t device);
   std::optional<Job> waitForJob(size_t group, size_t device);
   Error serve(size_t group, size_t device, std::optional<Job> job, Work work,
@@ -60,6 +68,8 @@ private:
   std::vector<Group> groups;
   /// The number of jobs in hand, for each group.
   std::vector<size_t> busy;
+  /// The group, problem and device of each call of `passOn`.
+  std::set<std::tuple<size_t, size_t, size_t>> passed;
   bool stopped = false;
   mutable std::mutex mutex;
   std::condition_variable changed;
