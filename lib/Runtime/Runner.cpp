@@ -4,6 +4,7 @@
 
 #include "KernelData.h"
 #include "RunnerProcess.h"
+#include "wavetune/Runtime/DeviceBroken.h"
 
 #include "llvm/ADT/ScopeExit.h"
 
@@ -67,6 +68,7 @@ private:
 
   RunnerProcess process;
   std::optional<GemmProblem> problem;
+  bool hasPassedOne = false;
   /// How long the candidates that are loaded took to check, one run each.
   Seconds checkTime = {};
   /// It has no codes unless a kernel is prepared.
@@ -137,8 +139,19 @@ ProcessRunner::measure(const Candidate &candidate,
     outcome.timing = timings.front();
     return Error::success();
   };
-  WT_TRY(outcome.failure,
-         process.attempt([&] { return makeReady(); }, checkAndTime));
+  bool isSuspect = false;
+  auto watch = [&]() -> Error {
+    Error error = checkAndTime();
+    isSuspect = hasPassedOne && error && !error.isA<DeviceBroken>();
+    return error;
+  };
+  Expected<std::string> failure =
+      process.attempt([&] { return makeReady(); }, watch);
+  if (isSuspect && failure.errorIsA<DeviceBroken>())
+    return llvm::make_error<BrokenUnderCandidate>(
+        llvm::toString(failure.takeError()));
+  WT_TRY(outcome.failure, std::move(failure));
+  hasPassedOne |= outcome.failure.empty();
   return outcome;
 }
 

@@ -4,6 +4,7 @@
 
 #include "GemmHints.h"
 #include "wavetune/Database/Clock.h"
+#include "wavetune/Runtime/DeviceBroken.h"
 #include "wavetune/Tuner/GemmBuild.h"
 #include "wavetune/Tuner/Peaks.h"
 
@@ -171,7 +172,17 @@ GemmTunable::measure(const Built &built,
   if (int64_t spills = spillsOf(built.reply))
     return Outcome{.failure =
                        llvm::formatv("spills {0} registers to memory", spills)};
-  return runner.measure(candidateOf(built), toBeatMicroseconds);
+  Expected<Outcome> outcome =
+      runner.measure(candidateOf(built), toBeatMicroseconds);
+  if (!outcome.errorIsA<BrokenUnderCandidate>())
+    return outcome;
+  // If it is the cause, it would break the next GPU too, and the next run's.
+  std::string why = llvm::toString(outcome.takeError());
+  WT_CHECK(store(Result{built.point, {.failure = "the device broke under it"}},
+                 std::nullopt));
+  return llvm::make_error<DeviceBroken>(
+      why + "; the candidate that was running is stored as failed, until "
+            "--retune");
 }
 
 Expected<std::vector<Outcome>> GemmTunable::race(ArrayRef<Built> finalists) {

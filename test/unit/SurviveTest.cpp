@@ -149,7 +149,7 @@ TEST_F(SurviveTest, AKillFromOutsideIsNotTheCandidatesFailure) {
   EXPECT_THAT(failures, testing::IsEmpty());
 }
 
-TEST_F(SurviveTest, ABrokenDeviceStoresNoFailure) {
+TEST_F(SurviveTest, ABrokenDeviceStoresOneFailureAtMost) {
   set("WAVETUNE_TIMEOUT", "1");
   // Before any candidate has worked, in the search, and in the race.
   for (size_t loads : {0, 2, 4}) {
@@ -159,7 +159,7 @@ TEST_F(SurviveTest, ABrokenDeviceStoresNoFailure) {
     EXPECT_TRUE(winner.errorIsA<DeviceBroken>());
     EXPECT_THAT(errorOf(std::move(winner)), HasSubstr("stays broken"));
     EXPECT_GE(trials.size(), std::min<size_t>(loads, 3));
-    EXPECT_THAT(failures, testing::IsEmpty());
+    EXPECT_EQ(failures.size(), loads == 2 ? 1U : 0U);
   }
 }
 

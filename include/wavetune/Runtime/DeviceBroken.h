@@ -18,6 +18,14 @@ public:
   static inline char ID = 0; // NOLINT(readability-identifier-naming)
 };
 
+/// The device had passed other candidates, and broke under this one.
+class BrokenUnderCandidate
+    : public llvm::ErrorInfo<BrokenUnderCandidate, DeviceBroken> {
+public:
+  using ErrorInfo::ErrorInfo;
+  static inline char ID = 0; // NOLINT(readability-identifier-naming)
+};
+
 } // namespace wavetune
 
 #endif // WAVETUNE_RUNTIME_DEVICEBROKEN_H
