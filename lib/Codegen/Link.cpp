@@ -32,8 +32,8 @@ static Error writeOpenMpStub(StringRef path, ArrayRef<StringRef> functions) {
   return ifs::writeBinaryStub(path, stub);
 }
 
-Expected<std::string> wavetune::linkShared(StringRef object,
-                                           ArrayRef<StringRef> openMpImports) {
+static Expected<std::string> link(StringRef object, const char *flag,
+                                  ArrayRef<StringRef> openMpImports) {
   // lld reads and writes only files, and keeps global state.
   static std::mutex mutex;
   std::scoped_lock lock(mutex);
@@ -49,7 +49,7 @@ Expected<std::string> wavetune::linkShared(StringRef object,
   WT_CHECK(replaceFile(input, object));
 
   SmallVector<const char *> command = {
-      "ld.lld",      "-shared", "--threads=1", "--no-undefined",
+      "ld.lld",      "-shared", "--threads=1", flag,
       input.c_str(), "-o",      output.c_str()};
   if (!openMpImports.empty()) {
     WT_CHECK(writeOpenMpStub(stub, openMpImports));
@@ -62,4 +62,14 @@ Expected<std::string> wavetune::linkShared(StringRef object,
   if (result.retCode != 0)
     return makeError("linking failed: {0}", StringRef(messages).trim());
   return readWholeFile(output);
+}
+
+Expected<std::string> wavetune::linkShared(StringRef object,
+                                           ArrayRef<StringRef> openMpImports) {
+  return link(object, "--no-undefined", openMpImports);
+}
+
+Expected<std::string> wavetune::linkArchive(StringRef archive,
+                                            ArrayRef<StringRef> openMpImports) {
+  return link(archive, "--whole-archive", openMpImports);
 }

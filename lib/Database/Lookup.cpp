@@ -269,6 +269,19 @@ wavetune::lookupStored(const Database &database, const Target &target,
   return found;
 }
 
+Expected<std::vector<AnyProblem>>
+wavetune::nearestStored(const Database &database, const Target &target,
+                        const AnyProblem &problem, size_t count) {
+  std::vector<AnyProblem> problems;
+  WT_CHECK(database.visitNeighbours(target, problem,
+                                    [&](const std::vector<Trial> &entries) {
+                                      for (const Trial &entry : entries)
+                                        problems.push_back(entry.problem);
+                                      return problems.size() < count;
+                                    }));
+  return problems;
+}
+
 Expected<FoundForeign> wavetune::lookupForeign(const Database &database,
                                                Family family,
                                                const Target &target,

@@ -55,6 +55,10 @@ static Expected<ProblemList> readMlir(const ProblemInput &input, StringRef path,
     reportWarning(cause);
   if (gemms.list.problems.empty())
     return makeError("'{0}' holds no GEMM that can be taken over", path);
+  if (!gemms.whyUnfused.empty())
+    reportWarning(gemms.whyUnfused +
+                  "; so each GEMM is read alone, as adding to its C and with "
+                  "no epilogue; print the file with --mlir-print-op-generic");
   return std::move(gemms.list);
 }
 
@@ -85,8 +89,9 @@ Expected<ProblemList> wavetune::readProblems(const ProblemInput &input) {
   }
   for (const std::string &line : input.lines) {
     WT_TRY(std::vector<GemmProblem> more, readLine(line, input));
+    WT_TRY(int64_t calls, callsOfLine(line));
     for (const GemmProblem &problem : more)
-      list.add(problem, {"--config"});
+      list.add(problem, {.place = "--config", .calls = double(calls)});
   }
   if (!input.dims.empty() && !sawMlir)
     reportWarning("--dim has no effect, since -c names no MLIR file");

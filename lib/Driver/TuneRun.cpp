@@ -35,6 +35,7 @@ private:
   Expected<std::string> tuneOne(const Job &job, Row &row);
   Expected<Tuned> search(ProblemTunable &tunable, const LoopOptions &options);
   LoopOptions optionsFor(const Job &job);
+  double partsFor(const Job &job);
   bool passOn(const Job &job);
   void setAside(const Job &job, StringRef reason);
   Error noteStranded(size_t group);
@@ -55,6 +56,8 @@ private:
   /// By target, then by problem.
   std::map<std::pair<size_t, size_t>, Row> rows;
   Failures failures;
+  /// By target, the weight of each problem that has not begun.
+  std::map<size_t, std::map<size_t, double>> weights;
   /// The devices that have been named for passing a problem on.
   std::set<size_t> warnedOf;
 };
@@ -117,6 +120,28 @@ TuneRun::TuneRun(const TuneSettings &settings, const ProblemList &list,
       queue(groupsOf(fleet, problems)),
       retune(retunePath(settings.database, fleet, problems)), file(file) {}
 
+/// The time that is left, over the job's share of it. Where calls are counted,
+/// a problem weighs what its calls take by the cost model.
+double TuneRun::partsFor(const Job &job) {
+  if (!list.hasCalls)
+    return double(job.turns);
+  const Target &target = fleet.targets[job.group];
+  std::scoped_lock lock(mutex);
+  auto [entry, isNew] = weights.try_emplace(job.group);
+  std::map<size_t, double> &waiting = entry->second;
+  for (size_t i = 0; isNew && i < problems.size(); ++i)
+    if (auto params =
+            llvm::expectedToOptional(heuristicParams(problems[i], target)))
+      waiting[i] = list.callsOf(problems[i]) *
+                   estimateSeconds(problems[i], *params, target);
+  double all = llvm::sum_of(llvm::make_second_range(waiting));
+  auto own = waiting.extract(job.problem);
+  if (!own)
+    return double(job.turns);
+  return std::max(1.0,
+                  all / own.mapped() / double(fleet.devicesOf(target).size()));
+}
+
 LoopOptions TuneRun::optionsFor(const Job &job) {
   size_t budget = settings.budget
                       ? size_t(*settings.budget)
@@ -135,7 +160,7 @@ LoopOptions TuneRun::optionsFor(const Job &job) {
                       }};
   if (settings.limit)
     options.deadline =
-        settings.limit->nextDeadline(job.turns, TimeLimit::Clock::now());
+        settings.limit->nextDeadline(partsFor(job), TimeLimit::Clock::now());
   return options;
 }
 

@@ -9,8 +9,9 @@
 
 using namespace wavetune;
 
-Expected<std::string> wavetune::makeArchive(const Export &library) {
-  WT_TRY(std::string entryPoints, makeEntryPoints(library));
+Expected<std::string> wavetune::makeArchive(const Export &library,
+                                            Linking linking) {
+  WT_TRY(std::string entryPoints, makeEntryPoints(library, linking));
   llvm::BumpPtrAllocator allocator;
   llvm::StringSaver names(allocator);
   std::vector<llvm::NewArchiveMember> members;

@@ -85,6 +85,8 @@ public:
       : library(library), module(module), builder(module.getContext()) {}
 
   void emit();
+  /// Defines what Host.c takes from libgcc, for a CPU that has every feature.
+  void assumeThisCpu();
 
 private:
   Constant *number(int64_t value) { return builder.getInt64(value); }
@@ -323,6 +325,17 @@ void EntryPoints::defineShared(Constant *tables) {
                             defineSize(size + suffix, largest));
 }
 
+void EntryPoints::assumeThisCpu() {
+  llvm::GlobalVariable *model = addressOf(numbers({-1, -1}));
+  model->setName("__cpu_model");
+  llvm::Function *init = define("__cpu_indicator_init", builder.getVoidTy(), 0);
+  builder.CreateRetVoid();
+  for (GlobalValue *symbol : std::array<GlobalValue *, 2>{model, init}) {
+    symbol->setLinkage(GlobalValue::ExternalLinkage);
+    symbol->setVisibility(GlobalValue::HiddenVisibility);
+  }
+}
+
 void EntryPoints::emit() {
   auto sorted = llvm::to_vector(llvm::make_pointer_range(library.functions));
   llvm::sort(sorted, [](const ExportedFunction *a, const ExportedFunction *b) {
@@ -343,11 +356,15 @@ void EntryPoints::emit() {
   defineShared(tables);
 }
 
-Expected<std::string> wavetune::makeEntryPoints(const Export &library) {
+Expected<std::string> wavetune::makeEntryPoints(const Export &library,
+                                                Linking linking) {
   llvm::LLVMContext context;
   llvm::Module module(library.name, context);
   module.setDataLayout("e-i64:64");
-  EntryPoints(library, module).emit();
+  EntryPoints entryPoints(library, module);
+  entryPoints.emit();
+  if (linking == Linking::Shared && library.isHost())
+    entryPoints.assumeThisCpu();
   // These run before anything has asked what the CPU can do.
   WT_TRY(Target oldest, Target::parse("host:x86-64:sse2"));
   return emitHostObject(module, oldest);

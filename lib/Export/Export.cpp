@@ -46,17 +46,26 @@ static Error addHostObject(ExportedKernel &kernel, const GemmProblem &problem,
   return Error::success();
 }
 
+Expected<ExportedKernel>
+ExportedKernel::compileToLink(const GemmProblem &problem,
+                              const GemmParams &params, const Target &target,
+                              StringRef match) {
+  ExportedKernel kernel = {toString(params), match.str(),
+                           planGemm(problem, params, target)};
+  WT_CHECK(target.isHost() ? addHostObject(kernel, problem, params, target)
+                           : compileGemm(problem, params, target, Emit::Binary)
+                                 .moveInto(kernel.binary));
+  return kernel;
+}
+
 Expected<ExportedKernel> ExportedKernel::compile(const GemmProblem &problem,
                                                  const GemmParams &params,
                                                  const Target &target,
                                                  StringRef match) {
-  WT_TRY(std::string binary,
-         compileGemm(problem, params, target, Emit::Binary));
-  ExportedKernel kernel = {toString(params), match.str(),
-                           planGemm(problem, params, target),
-                           std::move(binary)};
-  if (target.isHost())
-    WT_CHECK(addHostObject(kernel, problem, params, target));
+  WT_TRY(ExportedKernel kernel, compileToLink(problem, params, target, match));
+  if (target.isHost()) {
+    WT_TRY(kernel.binary, compileGemm(problem, params, target, Emit::Binary));
+  }
   return kernel;
 }
 
@@ -161,8 +170,16 @@ static std::string makePackage(const Export &library) {
   return text;
 }
 
+Expected<std::string> Export::sharedLibrary() const {
+  WT_TRY(std::string archive, makeArchive(*this, Linking::Shared));
+  SmallVector<StringRef> openMp;
+  if (runtimeOf(*this) == "openmp")
+    openMp.push_back("GOMP_parallel");
+  return linkArchive(archive, openMp);
+}
+
 Expected<std::vector<ExportedFile>> Export::files() const {
-  WT_TRY(std::string archive, makeArchive(*this));
+  WT_TRY(std::string archive, makeArchive(*this, Linking::Static));
   std::vector<ExportedFile> files;
   for (const ExportedFunction &function : functions)
     for (const ExportedBucket &bucket : function.buckets)

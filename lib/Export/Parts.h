@@ -11,9 +11,11 @@ namespace wavetune {
 
 std::string makeHeader(const Export &library);
 std::string makeManifest(const Export &library);
-Expected<std::string> makeArchive(const Export &library);
+/// A static library gets its knowledge of the CPU from the C compiler's.
+enum class Linking : uint8_t { Static, Shared };
+Expected<std::string> makeArchive(const Export &library, Linking linking);
 /// The object file with the tables and the functions that the header declares.
-Expected<std::string> makeEntryPoints(const Export &library);
+Expected<std::string> makeEntryPoints(const Export &library, Linking linking);
 
 inline std::string packName(const std::string &function) {
   return function + "_pack_b";

@@ -121,11 +121,12 @@ private:
   }
 
   /// Returns how many problems the line stands for.
-  Expected<size_t> addConfig(StringRef line, size_t number,
-                             const RowDetails &details,
+  Expected<size_t> addConfig(StringRef line, size_t number, RowDetails details,
                              StringRef implied = {}) {
     WT_TRY(std::vector<GemmProblem> parsed,
            parseConfigLine(line, options.types, {options.defaults, implied}));
+    WT_TRY(int64_t calls, callsOfLine(line));
+    details.calls += double(calls);
     for (const GemmProblem &problem : parsed)
       add(problem, number, details);
     if (!parsed.empty() && !options.defaults.empty()) {

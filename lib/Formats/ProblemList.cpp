@@ -15,11 +15,14 @@ void ProblemList::add(GemmProblem problem, RowDetails details) {
 ProblemList ProblemList::inBuckets() const {
   ProblemList cut;
   cut.firstLeftOut = firstLeftOut;
+  cut.summaries = summaries;
   for (const GemmProblem &problem : problems) {
     std::vector<GemmProblem> buckets = bucketsOf(problem);
     for (const GemmProblem &bucket : buckets) {
-      for (const RowDetails &details : rows.at(problem))
-        cut.insert(bucket, details);
+      for (RowDetails details : rows.at(problem)) {
+        details.calls /= double(buckets.size());
+        cut.insert(bucket, std::move(details));
+      }
       if (problem.hasRange())
         cut.bucketCounts[bucket] =
             std::max(cut.bucketCounts[bucket], buckets.size());
@@ -44,12 +47,22 @@ void ProblemList::fitTo(const Target &target) {
   }
 }
 
+static double statedCalls(ArrayRef<RowDetails> rows) {
+  return llvm::sum_of(llvm::map_range(rows, std::mem_fn(&RowDetails::calls)));
+}
+
+double ProblemList::callsOf(const GemmProblem &problem) const {
+  double calls = statedCalls(rows.at(problem));
+  return calls > 0 ? calls : 1;
+}
+
 void ProblemList::addPackedForms(const Target &target) {
   if (!target.isHost())
     return;
   for (const GemmProblem &problem : std::vector(problems))
     if (llvm::any_of(rows.at(problem), std::mem_fn(&RowDetails::packsB)))
-      insert(problem.withPackedB(true), {});
+      insert(problem.withPackedB(true),
+             {.calls = statedCalls(rows.at(problem))});
 }
 
 void ProblemList::insert(const GemmProblem &problem, RowDetails details) {
@@ -60,11 +73,15 @@ void ProblemList::insert(const GemmProblem &problem, RowDetails details) {
     details.fp8 = Fp8Kind::None;
   if (details.lacks.empty() && details.fp8 == Fp8Kind::None)
     details.place = std::string();
-  if (llvm::none_of(entry->second, [&](const RowDetails &known) {
-        return known.lacks.empty() == details.lacks.empty() &&
-               known.fp8 == details.fp8 && known.packsB == details.packsB;
-      }))
+  hasCalls |= details.calls > 0;
+  auto alike = llvm::find_if(entry->second, [&](const RowDetails &known) {
+    return known.lacks.empty() == details.lacks.empty() &&
+           known.fp8 == details.fp8 && known.packsB == details.packsB;
+  });
+  if (alike == entry->second.end())
     entry->second.push_back(std::move(details));
+  else
+    alike->calls += details.calls;
 }
 
 void ProblemList::leaveOut(std::string description) {
@@ -74,6 +91,7 @@ void ProblemList::leaveOut(std::string description) {
 
 void ProblemList::append(ProblemList other) {
   leaveOut(other.firstLeftOut);
+  llvm::append_range(summaries, other.summaries);
   for (const GemmProblem &problem : other.problems) {
     auto node = other.rows.extract(problem);
     for (RowDetails &details : node.mapped())

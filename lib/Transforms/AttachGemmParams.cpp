@@ -29,8 +29,9 @@ struct AttachGemmParamsPass
     for (GemmChoice &choice : *choices) {
       if (!choice.match)
         continue;
-      choice.op->setAttr(paramsAttrName,
-                         toAttribute(choice.params, &getContext()));
+      choice.op->setAttr(
+          paramsAttrName,
+          toAttribute(choice.buckets.front().params, &getContext()));
       choice.op->setAttr(
           matchAttrName,
           StringAttr::get(&getContext(), toString(*choice.match)));

@@ -8,6 +8,8 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 using namespace wavetune;
@@ -71,15 +73,63 @@ static MemRefType denseType(ShapedType like) {
   return MemRefType::get(like.getShape(), like.getElementType());
 }
 
-Value DeviceOps::allocateOnHost(ShapedType like) {
-  return memref::AllocOp::create(*this, denseType(like), getI64IntegerAttr(64));
+Value DeviceOps::index(int64_t number) {
+  return arith::ConstantIndexOp::create(*this, number);
 }
 
-Value DeviceOps::allocate(ShapedType like) {
+SmallVector<Value> DeviceOps::sizesOf(Value buffer) {
+  SmallVector<Value> sizes;
+  for (auto [i, size] :
+       llvm::enumerate(cast<ShapedType>(buffer.getType()).getShape()))
+    if (ShapedType::isDynamic(size))
+      sizes.push_back(memref::DimOp::create(*this, buffer, int64_t(i)));
+  return sizes;
+}
+
+Value DeviceOps::productOfSizes(Value buffer, int64_t dimensions) {
+  Value product = index(1);
+  for (int64_t i = 0; i < dimensions; ++i)
+    product = createOrFold<arith::MulIOp>(
+        product, createOrFold<memref::DimOp>(buffer, i));
+  return product;
+}
+
+Value DeviceOps::upload(Value buffer, ArrayRef<char> content,
+                        SymbolTable &symbols) {
+  constexpr StringRef name = "wavetuneRocmConstant";
+  Type word = getI64Type();
+  auto function = symbols.lookup<LLVM::LLVMFuncOp>(name);
+  if (!function) {
+    OpBuilder builder(getContext());
+    function = LLVM::LLVMFuncOp::create(
+        builder, getLoc(), name,
+        LLVM::LLVMFunctionType::get(word, {word, word, word, word}));
+    symbols.insert(function);
+  }
+  auto type = cast<MemRefType>(buffer.getType());
+  llvm::XXH128_hash_t digest = llvm::xxh3_128bits(
+      llvm::arrayRefFromStringRef(StringRef(content.begin(), content.size())));
+  SmallVector<Value> arguments = {toSizeArgument(addressOf(buffer))};
+  for (uint64_t number :
+       {uint64_t(type.getNumElements() * type.getElementTypeBitWidth() / 8),
+        digest.low64, digest.high64})
+    arguments.push_back(
+        arith::ConstantIntOp::create(*this, word, int64_t(number)));
+  return arith::IndexCastOp::create(
+      *this, getIndexType(),
+      LLVM::CallOp::create(*this, function, arguments).getResult());
+}
+
+Value DeviceOps::allocateOnHost(ShapedType like, ValueRange sizes) {
+  return memref::AllocOp::create(*this, denseType(like), sizes,
+                                 getI64IntegerAttr(64));
+}
+
+Value DeviceOps::allocate(ShapedType like, ValueRange sizes) {
   if (onHost)
-    return allocateOnHost(like);
+    return allocateOnHost(like, sizes);
   auto op = gpu::AllocOp::create(*this, denseType(like), tokenType(),
-                                 dependencies(), ValueRange(), ValueRange());
+                                 dependencies(), sizes, ValueRange());
   token = op.getAsyncToken();
   markManual(op);
   return op.getMemref();
@@ -118,31 +168,40 @@ Value DeviceOps::addressOf(Value buffer) {
   return address;
 }
 
-Value DeviceOps::pointerTo(Value buffer) {
-  Value address = addressOf(buffer);
+Value DeviceOps::toSizeArgument(Value size) {
+  return onHost ? toPointer(size)
+                : arith::IndexCastOp::create(*this, getI64Type(), size);
+}
+
+Value DeviceOps::toPointer(Value address) {
   return LLVM::IntToPtrOp::create(
       *this, LLVM::LLVMPointerType::get(getContext(), onHost ? 0 : 1),
       arith::IndexCastOp::create(*this, getI64Type(), address).getResult());
 }
 
 void DeviceOps::launch(Operation *kernels, const Launch &launch,
-                       ValueRange pointers) {
+                       ValueRange arguments, Value size) {
   if (onHost) {
-    LLVM::CallOp::create(*this, cast<LLVM::LLVMFuncOp>(kernels), pointers);
+    LLVM::CallOp::create(*this, cast<LLVM::LLVMFuncOp>(kernels), arguments);
     return;
   }
   auto dimensions = [&](const std::array<uint32_t, 3> &sizes) {
-    auto size = [&](int axis) {
-      return arith::ConstantIndexOp::create(*this, sizes[axis]).getResult();
-    };
-    return gpu::KernelDim3{size(0), size(1), size(2)};
+    return gpu::KernelDim3{index(sizes[0]), index(sizes[1]), index(sizes[2])};
   };
   gpu::KernelDim3 grid = dimensions(launch.grid),
                   block = dimensions(launch.block);
+  if (auto [blocks, unit, fixed] = launch.growth; blocks) {
+    Value units = arith::DivUIOp::create(
+        *this, arith::AddIOp::create(*this, size, index(unit - 1)),
+        index(unit));
+    grid.x = arith::AddIOp::create(
+        *this, arith::MulIOp::create(*this, units, index(blocks)),
+        index(fixed));
+  }
   auto kernel = cast<gpu::GPUModuleOp>(kernels).lookupSymbol<gpu::GPUFuncOp>(
       launch.symbol);
   token = gpu::LaunchFuncOp::create(*this, kernel, grid, block, Value(),
-                                    pointers, tokenType(), dependencies())
+                                    arguments, tokenType(), dependencies())
               .getAsyncToken();
 }
 

@@ -5,10 +5,12 @@
 #ifndef WAVETUNE_LIB_TRANSFORMS_DEVICEOPS_H
 #define WAVETUNE_LIB_TRANSFORMS_DEVICEOPS_H
 
+#include "wavetune/Support/Error.h"
 #include "wavetune/Target/Launch.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/SymbolTable.h"
 
 namespace wavetune {
 
@@ -24,16 +26,29 @@ public:
       : ImplicitLocOpBuilder(location, place), onHost(onHost),
         async(async && !onHost) {}
 
-  mlir::Value allocateOnHost(mlir::ShapedType like);
-  mlir::Value allocate(mlir::ShapedType like);
+  mlir::Value index(int64_t number);
+  /// The dynamic sizes of a buffer.
+  SmallVector<mlir::Value> sizesOf(mlir::Value buffer);
+  /// Of its first `dimensions`.
+  mlir::Value productOfSizes(mlir::Value buffer, int64_t dimensions);
+
+  mlir::Value allocateOnHost(mlir::ShapedType like, mlir::ValueRange sizes);
+  mlir::Value allocate(mlir::ShapedType like, mlir::ValueRange sizes);
+  /// The address of a copy of the constant `buffer` that stays on the GPU.
+  /// `content` tells it from other constants of its size.
+  mlir::Value upload(mlir::Value buffer, ArrayRef<char> content,
+                     mlir::SymbolTable &symbols);
   void release(mlir::Value buffer);
   void releaseOnHost(mlir::Value buffer);
   void copy(mlir::Value from, mlir::Value to);
   /// Of the first element, as an index.
   mlir::Value addressOf(mlir::Value buffer);
-  mlir::Value pointerTo(mlir::Value buffer);
+  /// An index as a kernel takes it.
+  mlir::Value toPointer(mlir::Value address);
+  mlir::Value toSizeArgument(mlir::Value size);
+  /// `size` is what the grid grows with, if it does.
   void launch(mlir::Operation *kernels, const Launch &launch,
-              mlir::ValueRange pointers);
+              mlir::ValueRange arguments, mlir::Value size);
   void wait();
 
   /// Later passes see a buffer as used where its address is taken, and not in

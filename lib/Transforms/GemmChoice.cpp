@@ -5,6 +5,7 @@
 #include "wavetune/Ops/Gemm/HostShape.h"
 #include "wavetune/Ops/Gemm/Linalg/Constants.h"
 #include "wavetune/Ops/Gemm/Linalg/GemmMatcher.h"
+#include "wavetune/Ops/Gemm/Ranges.h"
 #include "wavetune/Ops/Gemm/Space.h"
 
 #include "mlir/IR/Builders.h"
@@ -72,12 +73,12 @@ static LogicalResult keepOwn(GemmChoice &choice, const LinalgGemm &alone,
                              Attribute own, PassContext &context) {
   // A pass that does not fuse, or that has another database, may have attached
   // them.
-  bool canPack = choice.target.isHost() && canPackB(alone);
-  SmallVector<LinalgGemm> readings;
+  SmallVector<LinalgGemm, 4> readings;
   for (LinalgGemm gemm : {choice.gemm, alone}) {
-    for (bool packed : {choice.gemm.problem.packedB,
-                        canPack && !choice.gemm.problem.packedB}) {
-      gemm.problem.packedB = packed;
+    bool canPack = choice.target.isHost() && canPackB(gemm);
+    for (bool packed :
+         {choice.gemm.problem.packedB, !choice.gemm.problem.packedB}) {
+      gemm.problem.packedB = packed && canPack;
       readings.push_back(gemm);
     }
   }
@@ -92,11 +93,13 @@ static LogicalResult keepOwn(GemmChoice &choice, const LinalgGemm &alone,
     return emitError(choice.op,
                      withContext(paramsAttrName + " for " + choice.target.str(),
                                  params.takeError()));
-  if (*params != choice.params && choice.match <= Match::Ambiguous)
+  if (*params != choice.buckets.back().params &&
+      choice.match <= Match::Ambiguous)
     mlir::emitWarning(choice.op.getLoc())
         << "this op's own " << paramsAttrName << " shadow the stored "
-        << toString(choice.params) << "; give the pass 'override' to use those";
-  choice.params = *params;
+        << toString(choice.buckets.back().params)
+        << "; give the pass 'override' to use those";
+  choice.buckets = {{choice.gemm.problem, *params}};
   choice.match = std::nullopt;
   return checkEarlierMatch(choice.op, context);
 }
@@ -120,7 +123,10 @@ namespace {
 /// The reading of an op that a pass goes by, and its parameters.
 struct Answer {
   LinalgGemm gemm;
+  /// Of a range, that of the bucket with the worst match.
   Found found;
+  /// Empty for a fixed M.
+  std::vector<Bucket> buckets = {};
 };
 
 } // namespace
@@ -134,6 +140,18 @@ static Error checkEncoding(Operation *op, const GemmProblem &problem,
   return Error::success();
 }
 
+static Error checkTaken(Operation *op, const LinalgGemm &gemm,
+                        const Target &target, AcceptGemm accept) {
+  const GemmProblem &problem = gemm.problem;
+  if (target.isHost() && needsConversion(problem))
+    return makeError(
+        "the host's kernel for {0} is slow, so the passes do not take it",
+        problem.inputTypes());
+  WT_CHECK(checkSupported(problem, target));
+  WT_CHECK(checkEncoding(op, problem, target));
+  return accept ? accept(op, gemm, target) : Error::success();
+}
+
 /// `tune -c` has stored one reading or the other, and either serves the op.
 static Expected<Answer> answer(linalg::LinalgOp op,
                                const GemmReadings &readings,
@@ -142,16 +160,10 @@ static Expected<Answer> answer(linalg::LinalgOp op,
   bool fuse = context.options.fuse;
   const LinalgGemm &own = fuse ? readings.fused : readings.alone;
   const LinalgGemm &other = fuse ? readings.alone : readings.fused;
-  if (target.isHost() && needsConversion(own.problem))
-    return makeError(
-        "the host's kernel for {0} is slow, so the passes do not take it",
-        own.problem.inputTypes());
-  WT_CHECK(checkSupported(own.problem, target));
-  WT_CHECK(checkEncoding(op, own.problem, target));
-  if (accept)
-    WT_CHECK(accept(op, own, target));
+  WT_CHECK(checkTaken(op, own, target, accept));
   WT_TRY(Found found, lookup(context.database, target, own.problem));
-  if (found.match == Match::Exact || other.problem == own.problem)
+  if (found.match == Match::Exact || other.problem == own.problem ||
+      llvm::errorToBool(checkSupported(other.problem, target)))
     return Answer{own, std::move(found)};
 
   WT_TRY(std::optional<Found> stored,
@@ -173,9 +185,57 @@ answerPacking(linalg::LinalgOp op, GemmReadings readings, const Target &target,
   WT_TRY(Answer plain, answer(op, readings, target, context, accept));
   if (!target.isHost() || !canPackB(plain.gemm))
     return plain;
-  readings.alone.problem.packedB = readings.fused.problem.packedB = true;
+  for (LinalgGemm *gemm : {&readings.alone, &readings.fused})
+    gemm->problem.packedB = canPackB(*gemm);
   WT_TRY(Answer packed, answer(op, readings, target, context, accept));
   return packed.found.match <= plain.found.match ? packed : plain;
+}
+
+/// Takes the first reading of dynamic rows that has been tuned, over the range
+/// that it was tuned for.
+static Expected<Answer> answerRange(linalg::LinalgOp op,
+                                    const GemmReadings &readings,
+                                    const Target &target, PassContext &context,
+                                    AcceptGemm accept) {
+  if (!accept)
+    return makeError("its sizes are dynamic");
+  SmallVector<LinalgGemm, 4> forms = {readings.fused, readings.alone};
+  if (!context.options.fuse)
+    std::swap(forms[0], forms[1]);
+  WT_CHECK(checkTaken(op, forms[0], target, accept));
+  if (llvm::errorToBool(checkTaken(op, forms[1], target, accept)))
+    forms.pop_back();
+  for (auto *form = forms.begin(); form != forms.end(); ++form) {
+    if (target.isHost() && canPackB(*form)) {
+      form = forms.insert(form, LinalgGemm(*form));
+      form++->problem.packedB = true;
+    }
+  }
+  Answer chosen = {forms.front(), {.match = Match::Exact}};
+  for (const LinalgGemm &form : forms) {
+    WT_TRY(std::optional<GemmProblem> stored,
+           storedRange(form.problem, [&](const AnyProblem &bucket) {
+             return nearestStored(context.database, target, bucket);
+           }));
+    if (stored) {
+      chosen.gemm = form;
+      chosen.gemm.problem = *stored;
+      break;
+    }
+  }
+  GemmProblem &range = chosen.gemm.problem;
+  for (const GemmProblem &bucket : bucketsAround(range, alignedRows)) {
+    WT_TRY(Found found, lookup(context.database, target, bucket));
+    chosen.buckets.push_back({bucket, found.params});
+    if (found.source)
+      context.noteUse(*found.source);
+    if (covers(range, bucket) && found.match >= chosen.found.match)
+      chosen.found = std::move(found);
+  }
+  chosen.found.source.reset();
+  range.leastM = 1;
+  range.m = chosen.buckets.back().problem.m;
+  return chosen;
 }
 
 FailureOr<std::vector<GemmChoice>> wavetune::chooseGemms(ModuleOp module,
@@ -192,17 +252,27 @@ FailureOr<std::vector<GemmChoice>> wavetune::chooseGemms(ModuleOp module,
         break;
       }
       Expected<GemmReadings> readings = matcher.match(op);
+      // No pass takes `--dim`, which the matcher would advise.
+      if (!readings && op.hasDynamicShape()) {
+        llvm::consumeError(readings.takeError());
+        readings = makeError("its sizes are dynamic, and not only the rows of "
+                             "one product with static N and K");
+      }
       Expected<Answer> given =
-          readings ? answerPacking(op, *readings, *target, context, accept)
-                   : readings.takeError();
+          !readings ? readings.takeError()
+          : readings->fused.problem.hasRange()
+              ? answerRange(op, *readings, *target, context, accept)
+              : answerPacking(op, *readings, *target, context, accept);
       if (given.errorIsA<DatabaseError>())
         return given.takeError();
       if (!given) {
         ok &= succeeded(reportLeft(op, given.takeError(), context));
         continue;
       }
-      const auto &[gemm, found] = *given;
-      choices.push_back({op, gemm, *target, found.params, found.match});
+      auto &[gemm, found, buckets] = *given;
+      if (buckets.empty())
+        buckets.push_back({gemm.problem, found.params});
+      choices.push_back({op, gemm, *target, buckets, found.match});
       ok &= succeeded(settle(choices.back(), readings->alone, found, context));
     }
     return Error::success();

@@ -14,11 +14,22 @@ namespace wavetune {
 constexpr llvm::StringLiteral paramsAttrName = "wavetune.params";
 constexpr llvm::StringLiteral matchAttrName = "wavetune.match";
 
+/// A problem with a fixed M, or a part of a range, and its parameters.
+struct Bucket {
+  GemmProblem problem;
+  GemmParams params;
+};
+
+/// A range's buckets reach at least this M. So calls with more rows can be cut
+/// at its multiples, where pointers stay aligned.
+constexpr int64_t alignedRows = 16;
+
 struct GemmChoice {
   mlir::linalg::LinalgOp op;
   LinalgGemm gemm;
   Target target;
-  GemmParams params;
+  /// Those of a range start at 1, and follow each other.
+  std::vector<Bucket> buckets;
   /// Absent where the op's own parameters stay.
   std::optional<Match> match;
 };

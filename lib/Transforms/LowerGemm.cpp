@@ -5,6 +5,9 @@
 #include "wavetune/Codegen/Builder.h"
 #include "wavetune/Ops/Gemm/AmdShape.h"
 #include "wavetune/Ops/Gemm/Kernels/Build.h"
+#include "wavetune/Ops/Gemm/Linalg/Coverage.h"
+#include "wavetune/Ops/Gemm/Linalg/Elementwise.h"
+#include "wavetune/Ops/Gemm/Linalg/Views.h"
 #include "wavetune/Transforms/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -14,6 +17,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace wavetune {
 #define GEN_PASS_DEF_LOWERGEMM
@@ -30,9 +34,8 @@ static Error checkLayout(ShapedType type, const Target &target) {
   auto memref = cast<MemRefType>(type);
   SmallVector<int64_t> strides;
   int64_t offset = 0;
-  if (failed(memref.getStridesAndOffset(strides, offset)) ||
-      !memref.areTrailingDimsContiguous(memref.getRank()))
-    return makeError("{0} is not dense and row-major", type);
+  if (failed(memref.getStridesAndOffset(strides, offset)) || !stridesOf(memref))
+    return makeError("{0} is not row-major with static strides", type);
   Attribute space = memref.getMemorySpace();
   bool global = space == gpu::AddressSpaceAttr::get(
                              type.getContext(), gpu::AddressSpace::Global) ||
@@ -55,6 +58,10 @@ static Error checkLowerable(Operation *op, const LinalgGemm &gemm,
   if (isa<MemRefType>(gemm.c.getType()) &&
       (gemm.c == gemm.a || gemm.c == gemm.b))
     return makeError("its output is also an input");
+  // The check at run time cannot tell rows that take turns from an overlap.
+  if (gemm.problem.ldc &&
+      llvm::is_contained({rootOf(gemm.a), rootOf(gemm.b)}, rootOf(gemm.c)))
+    return makeError("its output has gaps, and is a view of an input's buffer");
   for (Value operand : {gemm.a, gemm.b, gemm.c}) {
     WT_CHECK(checkLayout(cast<ShapedType>(operand.getType()), target));
     if (auto memref = dyn_cast<MemRefType>(operand.getType());
@@ -93,9 +100,10 @@ static Operation *mergeHostKernel(OwningOpRef<ModuleOp> kernel,
 
 /// Builds the kernels for `choice` into `module`, under a name that is free.
 static Operation *addKernels(ModuleOp module, const GemmChoice &choice,
+                             const Bucket &bucket,
                              SymbolTableCollection &symbols) {
-  Operation *kernels = buildGemm(choice.op->getLoc(), choice.gemm.problem,
-                                 choice.params, choice.target);
+  Operation *kernels = buildGemm(choice.op->getLoc(), bucket.problem,
+                                 bucket.params, choice.target);
   SymbolTable &table = symbols.getSymbolTable(module);
   if (choice.target.isHost())
     return mergeHostKernel(cast<ModuleOp>(kernels), table);
@@ -107,6 +115,18 @@ static Operation *addKernels(ModuleOp module, const GemmChoice &choice,
   return kernels;
 }
 
+static std::string describeCoverage(ModuleOp module,
+                                    ArrayRef<GemmChoice> choices) {
+  Coverage coverage;
+  for (linalg::LinalgOp op : findContractions(module)) {
+    if (!choices.empty() && choices.front().op == op)
+      coverage.take(choices.consume_front().gemm.problem);
+    else if (multipliesMatrices(op))
+      coverage.leave(op);
+  }
+  return coverage.describe();
+}
+
 namespace {
 struct LowerGemmPass : wavetune::impl::LowerGemmBase<LowerGemmPass> {
   using Base::Base;
@@ -114,9 +134,9 @@ struct LowerGemmPass : wavetune::impl::LowerGemmBase<LowerGemmPass> {
   void getDependentDialects(DialectRegistry &registry) const override {
     registerKernelDialects(registry);
     registerGpuEffects(registry);
-    registry
-        .insert<affine::AffineDialect, bufferization::BufferizationDialect,
-                math::MathDialect, memref::MemRefDialect, scf::SCFDialect>();
+    registry.insert<affine::AffineDialect, bufferization::BufferizationDialect,
+                    math::MathDialect, tensor::TensorDialect,
+                    memref::MemRefDialect, scf::SCFDialect>();
   }
 
   void runOnOperation() override {
@@ -132,18 +152,21 @@ struct LowerGemmPass : wavetune::impl::LowerGemmBase<LowerGemmPass> {
     context->finish();
     if (failed(choices))
       return signalPassFailure();
+    if (summary)
+      mlir::emitRemark(UnknownLoc::get(&getContext()),
+                       "wavetune: " +
+                           describeCoverage(getOperation(), *choices));
     SymbolTableCollection symbols;
     std::map<std::tuple<Operation *, std::string, GemmProblem, GemmParams>,
              Operation *>
         built;
     replaceGemms(getOperation(), *choices, {copy, async}, symbols,
-                 [&](const GemmChoice &choice) {
+                 [&](const GemmChoice &choice, const Bucket &bucket) {
                    auto module = choice.op->getParentOfType<ModuleOp>();
-                   Operation *&kernels =
-                       built[{module, choice.target.str(), choice.gemm.problem,
-                              choice.params}];
+                   Operation *&kernels = built[{module, choice.target.str(),
+                                                bucket.problem, bucket.params}];
                    if (!kernels)
-                     kernels = addKernels(module, choice, symbols);
+                     kernels = addKernels(module, choice, bucket, symbols);
                    return kernels;
                  });
   }

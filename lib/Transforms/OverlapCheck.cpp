@@ -8,18 +8,36 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 using namespace wavetune;
 
-/// Whether dense `input` ends before `output` starts, or starts after it ends.
+/// From the first element of `buffer` to the end of the last.
+static Value emitBytes(DeviceOps &ops, Value buffer) {
+  auto type = cast<MemRefType>(buffer.getType());
+  Value elements = ops.index(1);
+  if (type.areTrailingDimsContiguous(type.getRank())) {
+    elements = ops.productOfSizes(buffer, type.getRank());
+  } else {
+    SmallVector<int64_t> strides = type.getStridesAndOffset().first;
+    for (auto [i, stride] : llvm::enumerate(strides)) {
+      Value last = ops.createOrFold<arith::SubIOp>(
+          ops.createOrFold<memref::DimOp>(buffer, int64_t(i)), ops.index(1));
+      elements = ops.createOrFold<arith::AddIOp>(
+          elements, ops.createOrFold<arith::MulIOp>(last, ops.index(stride)));
+    }
+  }
+  return ops.createOrFold<arith::MulIOp>(
+      elements, ops.index(type.getElementTypeBitWidth() / 8));
+}
+
+/// Whether `input` ends before `output` starts, or starts after it ends.
 static Value emitApart(DeviceOps &ops, Value input, Value output) {
   auto endsBefore = [&](Value first, Value second) -> Value {
-    auto type = cast<MemRefType>(first.getType());
-    Value bytes = arith::ConstantIndexOp::create(
-        ops, type.getNumElements() * type.getElementTypeBitWidth() / 8);
+    Value bytes = emitBytes(ops, first);
     Value end = arith::AddIOp::create(ops, ops.addressOf(first), bytes);
     return arith::CmpIOp::create(ops, arith::CmpIPredicate::ule, end,
                                  ops.addressOf(second));
@@ -40,7 +58,7 @@ static void emitLoops(OpBuilder &builder, ArrayRef<Operation *> originals) {
   }
   RewritePatternSet patterns(builder.getContext());
   auto callsLibrary = [](StringRef name) {
-    return name == "erf" || name == "tanh";
+    return name == "erf" || name == "tanh" || name == "exp";
   };
   populateMathAlgebraicSimplificationPatterns(patterns);
   populateMathF32ExpansionPatterns(patterns, callsLibrary);
@@ -60,7 +78,7 @@ void wavetune::unlessOverlapping(DeviceOps &ops, Operation *op,
   Operands operands = gemm.problem.operands();
   SmallVector<Value> values = gemm.values();
   for (auto [operand, input] : llvm::zip_equal(operands, values)) {
-    if (operand.isWritten() || !isa<MemRefType>(gemm.c.getType()) ||
+    if (!input || operand.isWritten() || !isa<MemRefType>(gemm.c.getType()) ||
         areApart(input, gemm.c))
       continue;
     Value next = emitApart(ops, input, gemm.c);

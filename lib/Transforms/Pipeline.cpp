@@ -28,7 +28,8 @@ struct GemmPipelinePass : wavetune::impl::GemmPipelineBase<GemmPipelinePass> {
                                      .overrideOwn = overrideOwn,
                                      .fuse = fuse,
                                      .copy = copy,
-                                     .async = async}));
+                                     .async = async,
+                                     .summary = summary}));
     manager.addPass(createCompileKernels());
     return manager;
   }

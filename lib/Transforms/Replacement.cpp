@@ -5,13 +5,14 @@
 #include "DeviceOps.h"
 #include "OverlapCheck.h"
 #include "TensorBuffers.h"
+#include "TensorSizes.h"
 #include "wavetune/Ops/Gemm/Linalg/Constants.h"
 #include "wavetune/Ops/Gemm/Linalg/Elementwise.h"
 #include "wavetune/Ops/Gemm/Space.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Iterators.h"
@@ -30,13 +31,16 @@ namespace {
 
 /// What all the replacements in a module know of its tensors.
 struct Tensors {
-  explicit Tensors(SymbolTableCollection &symbols) : symbols(symbols) {}
+  Tensors(ArrayRef<GemmChoice> choices, SymbolTableCollection &symbols)
+      : sizes(choices), symbols(symbols) {}
 
+  TensorSizes sizes;
   /// The buffer that holds each that a kernel has computed.
   DenseMap<Value, Value> results;
   DenseSet<Value> overwritable;
-  /// By the module, the elements, and whether they are transposed.
-  DenseMap<std::tuple<Operation *, Attribute, int>, memref::GlobalOp> packed;
+  /// By the module, the elements, and whether they are transposed and gated.
+  DenseMap<std::tuple<Operation *, Attribute, int, int>, memref::GlobalOp>
+      packed;
   SymbolTableCollection &symbols;
 };
 /// Emits what stands in for one GEMM, before the last op that it replaces.
@@ -48,7 +52,7 @@ public:
         ops(choice.op->getLoc(), last, choice.target.isHost(), gpu.async),
         copies(gpu.copy && !ops.onHost) {}
 
-  void start(Operation *kernels);
+  void start(KernelsOf kernelsOf);
   /// Gives the result to the users that are left once all GEMMs have started.
   void deliver();
   /// Frees the result where it can, once all results have their users.
@@ -58,8 +62,9 @@ private:
   Value bufferOf(Value operand);
   Value packedB();
   Value reachable(Value buffer, bool isRead);
-  Value temporary(ShapedType like);
-  void multiply(Operation *kernels);
+  Value temporary(ShapedType like, ValueRange sizes = {});
+  Value scaleBuffer(const Multiplier &scale);
+  void multiply(KernelsOf kernelsOf);
   void keepDestination();
   bool canLoop() const;
 
@@ -73,7 +78,8 @@ private:
   Value sums;
   /// The tensor that users get, if there are any.
   Value delivered;
-  SmallVector<Value> temporaries;
+  /// The device's, and the host's.
+  SmallVector<Value> temporaries, scalars;
 };
 } // namespace
 
@@ -97,8 +103,8 @@ Value Replacement::bufferOf(Value operand) {
 Value Replacement::packedB() {
   auto module = last->getParentOfType<ModuleOp>();
   ElementsAttr elements = constantElements(gemm.b);
-  memref::GlobalOp &global =
-      tensors.packed[{module, elements, gemm.problem.transB}];
+  memref::GlobalOp &global = tensors.packed[{
+      module, elements, gemm.problem.transB, gemm.problem.isGated()}];
   if (!global) {
     OpBuilder builder(module.getContext());
     auto type =
@@ -117,49 +123,71 @@ Value Replacement::packedB() {
                                      global.getSymName());
 }
 
-Value Replacement::temporary(ShapedType like) {
-  return temporaries.emplace_back(ops.allocate(like));
+Value Replacement::temporary(ShapedType like, ValueRange sizes) {
+  return temporaries.emplace_back(ops.allocate(like, sizes));
+}
+
+/// For a scale that is no tensor.
+Value Replacement::scaleBuffer(const Multiplier &scale) {
+  Value number = scale.value;
+  if (!number)
+    number = arith::ConstantOp::create(
+        ops, ops.getF32FloatAttr(float(scale.constant)));
+  Value buffer = scalars.emplace_back(
+      ops.allocateOnHost(MemRefType::get({}, number.getType()), {}));
+  memref::StoreOp::create(ops, number, buffer, ValueRange());
+  if (ops.onHost)
+    return buffer;
+  Value copy = temporary(cast<ShapedType>(buffer.getType()));
+  ops.copy(buffer, copy);
+  return copy;
 }
 
 Value Replacement::reachable(Value buffer, bool isRead) {
   if (!copies || isOnDevice(buffer))
     return buffer;
-  Value copy = temporary(cast<ShapedType>(buffer.getType()));
+  Value copy =
+      temporary(cast<ShapedType>(buffer.getType()), ops.sizesOf(buffer));
   if (isRead)
     ops.copy(buffer, copy);
   return copy;
 }
 
-void Replacement::multiply(Operation *kernels) {
+void Replacement::multiply(KernelsOf kernelsOf) {
+  const GemmProblem &problem = gemm.problem;
   // A tensor cannot change, so the sums go to a copy.
-  Value c =
-      sums != gemm.c && gemm.problem.accumulate ? bufferOf(gemm.c) : nullptr;
-  Operands operands = gemm.problem.operands();
-  SmallVector<Value> buffers = gemm.values();
-  if (gemm.problem.packedB)
-    buffers[GemmProblem::B] = packedB();
+  Value c = sums != gemm.c && problem.accumulate ? bufferOf(gemm.c) : nullptr;
+  Operands operands = problem.operands();
+  SmallVector<Value> values = gemm.values();
+  if (problem.packedB)
+    values[GemmProblem::B] = packedB();
+  for (auto [which, scale] : {std::pair(GemmProblem::ScaleA, gemm.scaleA),
+                              std::pair(GemmProblem::ScaleB, gemm.scaleB)})
+    if (scale && !(scale.value && isa<ShapedType>(scale.value.getType())))
+      values[problem.positionOf(which)] = scaleBuffer(scale);
+  SmallVector<Value> buffers = values;
   for (auto [operand, buffer] : llvm::zip_equal(operands, buffers))
     if (buffer)
       buffer = operand.isWritten() ? sums : bufferOf(buffer);
   if (c)
     ops.copy(c, sums);
 
-  LaunchPlan plan = planGemm(gemm.problem, choice.params, choice.target);
-  for (auto [operand, buffer] : llvm::zip_equal(operands, buffers)) {
-    if (buffer)
-      buffer = reachable(buffer, operand.isRead());
-    else if (plan.workspaceBytes)
-      buffer = temporary(MemRefType::get(plan.workspaceBytes, ops.getI8Type()));
+  for (auto [operand, value, buffer] :
+       llvm::zip_equal(operands, values, buffers)) {
+    if (!buffer)
+      continue;
+    ElementsAttr constant;
+    if (copies && !operand.isWritten() && !isOnDevice(buffer))
+      constant = constantElements(value);
+    buffer = constant ? ops.upload(buffer, bytesOf(constant),
+                                   tensors.symbols.getSymbolTable(
+                                       last->getParentOfType<ModuleOp>()))
+                      : reachable(buffer, operand.isRead());
   }
-  auto launchAll = [&] {
-    SmallVector<Value> pointers;
-    for (Value buffer : buffers)
-      pointers.push_back(
-          buffer ? ops.pointerTo(buffer)
-                 : LLVM::ZeroOp::create(ops, pointers.front().getType()));
-    for (const Launch &each : plan.launches)
-      ops.launch(kernels, each, pointers);
-  };
+  if (int64_t bytes = workspaceBytesOf(choice))
+    buffers[GemmProblem::Workspace] =
+        temporary(MemRefType::get(bytes, ops.getI8Type()));
+  auto launchAll = [&] { emitLaunches(ops, choice, buffers, kernelsOf); };
   // Tokens, or else a region, keep the temporaries until the kernels end.
   if (ops.async)
     launchAll();
@@ -170,6 +198,10 @@ void Replacement::multiply(Operation *kernels) {
     ops.copy(buffers[GemmProblem::C], sums);
   for (Value buffer : temporaries)
     ops.release(buffer);
+  if (!scalars.empty())
+    ops.wait();
+  for (Value buffer : scalars)
+    ops.releaseOnHost(buffer);
 }
 
 /// Whether `tensor` may be a loop's argument, updated in place.
@@ -215,16 +247,16 @@ bool Replacement::canLoop() const {
   });
 }
 
-void Replacement::start(Operation *kernels) {
+void Replacement::start(KernelsOf kernelsOf) {
   sums = gemm.c;
   if (last->getNumResults()) {
     Value result = last->getResult(0);
-    tensors.results[result] = sums =
-        ops.allocate(cast<ShapedType>(result.getType()));
+    tensors.results[result] = sums = ops.allocate(
+        cast<ShapedType>(result.getType()), tensors.sizes.of(ops, result));
     keepDestination();
   }
   unlessOverlapping(ops, choice.op, gemm, canLoop(),
-                    [&] { ops.inRegion([&] { multiply(kernels); }); });
+                    [&] { ops.inRegion([&] { multiply(kernelsOf); }); });
 }
 
 void Replacement::deliver() {
@@ -233,7 +265,7 @@ void Replacement::deliver() {
   Value result = last->getResult(0), buffer = sums;
   auto tensor = cast<RankedTensorType>(result.getType());
   if (copies && !result.use_empty()) {
-    buffer = ops.allocateOnHost(tensor);
+    buffer = ops.allocateOnHost(tensor, ops.sizesOf(sums));
     ops.copy(sums, buffer);
   }
   // The result is not writable: a later kernel's read of it folds to a read of
@@ -300,17 +332,16 @@ static void eraseUnused(ModuleOp module, DenseSet<Operation *> &producers) {
   });
 }
 
-void wavetune::replaceGemms(
-    ModuleOp module, ArrayRef<GemmChoice> choices, GpuConventions gpu,
-    SymbolTableCollection &symbols,
-    llvm::function_ref<Operation *(const GemmChoice &)> kernelsOf) {
+void wavetune::replaceGemms(ModuleOp module, ArrayRef<GemmChoice> choices,
+                            GpuConventions gpu, SymbolTableCollection &symbols,
+                            KernelsOf kernelsOf) {
   // Choices hold each other's results, so no op goes until all have started.
-  Tensors tensors(symbols);
+  Tensors tensors(choices, symbols);
   tensors.overwritable = findOverwritable(module);
   std::vector<Replacement> replacements;
   SmallVector<Operation *> replaced;
   for (const GemmChoice &choice : choices) {
-    replacements.emplace_back(choice, gpu, tensors).start(kernelsOf(choice));
+    replacements.emplace_back(choice, gpu, tensors).start(kernelsOf);
     replaced.push_back(choice.op);
     llvm::append_range(replaced, choice.gemm.epilogue);
     if (choice.gemm.start)

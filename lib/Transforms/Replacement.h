@@ -5,7 +5,7 @@
 #ifndef WAVETUNE_LIB_TRANSFORMS_REPLACEMENT_H
 #define WAVETUNE_LIB_TRANSFORMS_REPLACEMENT_H
 
-#include "GemmChoice.h"
+#include "Launches.h"
 
 namespace wavetune {
 
@@ -21,12 +21,11 @@ struct GpuConventions {
 /// `gpu.alloc`.
 bool isOnDevice(mlir::Value operand);
 
-/// Replaces the ops of each choice by a start of `kernelsOf` it, and erases
-/// what only they used.
-void replaceGemms(
-    mlir::ModuleOp module, ArrayRef<GemmChoice> choices, GpuConventions gpu,
-    mlir::SymbolTableCollection &symbols,
-    llvm::function_ref<mlir::Operation *(const GemmChoice &)> kernelsOf);
+/// Replaces the ops of each choice by starts of the `kernelsOf` its buckets,
+/// and erases what only they used.
+void replaceGemms(mlir::ModuleOp module, ArrayRef<GemmChoice> choices,
+                  GpuConventions gpu, mlir::SymbolTableCollection &symbols,
+                  KernelsOf kernelsOf);
 
 } // namespace wavetune
 

@@ -48,8 +48,8 @@ Expected<TimeLimit> TimeLimit::parse(StringRef text, Clock::time_point start) {
 }
 
 TimeLimit::Clock::time_point
-TimeLimit::nextDeadline(size_t problems, Clock::time_point now) const {
-  Clock::duration share = (end - now) / int64_t(problems);
+TimeLimit::nextDeadline(double parts, Clock::time_point now) const {
+  auto share = std::chrono::round<Clock::duration>((end - now) / parts);
   Clock::duration race = std::chrono::microseconds(raceMicroseconds);
   return now + std::max(share - race, Clock::duration::zero());
 }

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""An autotuner for AMD GPU kernels. Each function runs the `wavetune` program."""
+"""An autotuner for AMD GPU kernels."""
 
+import importlib
 from typing import TYPE_CHECKING
 
 from ._commands import bench, detect, sweep
 from ._database import Database
 from ._errors import Error, Record, UsageError, WavetuneWarning
+from ._matmul import matmul
 from ._options import Problems
 from ._paths import llvm_plugin_path, mlir_plugin_path, program_path, rocm_runtime_path
 from ._program import version as _version
@@ -21,6 +23,7 @@ __all__ = [
     "bench",
     "detect",
     "llvm_plugin_path",
+    "matmul",
     "mlir_plugin_path",
     "program_path",
     "rocm_runtime_path",
@@ -35,4 +38,6 @@ else:
     def __getattr__(name: str) -> str:
         if name == "__version__":
             return _version()
+        if name == "torch":
+            return importlib.import_module(".torch", __name__)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -7,6 +7,7 @@ import builtins
 from typing import TYPE_CHECKING
 
 from ._errors import Record
+from ._matmul import forget_kernels
 from ._options import (
     CountOptions,
     ExportOptions,
@@ -72,6 +73,7 @@ class Database:
 
     def merge(self, *files: StrPath) -> Record:
         """Adds other databases, exports or tuning files, and returns the counts."""
+        forget_kernels()
         return records([*self._words("merge"), *map(path_word, files)])[0]
 
     def export(self, **options: Unpack[ExportOptions]) -> str:

@@ -112,7 +112,8 @@ def option_words(options: Mapping[str, object]) -> list[str]:
 
 def _line_of(flags: Mapping[str, object]) -> str:
     if "problem" in flags:
-        return str(flags["problem"])
+        calls = f" -calls {flags['calls']}" if "calls" in flags else ""
+        return f"{flags['problem']}{calls}"
     for name, value in flags.items():
         if not re.fullmatch(r"[^\s#]+ [^\s#]+", f"{name} {value}"):
             raise UsageError(

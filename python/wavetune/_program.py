@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from ._errors import Error, Record, UsageError, settle, warn
 from ._libraries import check_libraries
@@ -113,7 +113,7 @@ def _follow(process: subprocess.Popen[bytes], diagnostics: _Diagnostics) -> int:
 
 
 def _execute(
-    words: Sequence[str], stdin: str, on_warning: Warn
+    words: Sequence[str], stdin: str, on_warning: Warn, env: Mapping[str, str] = {}
 ) -> tuple[str, Error | None]:
     program, diagnostics = program_path(), _Diagnostics(on_warning)
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
@@ -122,11 +122,12 @@ def _execute(
         try:
             process = subprocess.Popen(
                 [program, *words],
+                env={**os.environ, **env},
                 stdin=given,
                 stdout=output,
                 stderr=subprocess.PIPE,
-                # The tie costs a full fork, and a `db` command soon ends by itself.
-                preexec_fn=None if words[0] == "db" else _die_with_caller(),
+                # The tie costs a full fork, and these soon end by themselves.
+                preexec_fn=None if words[0] in ("db", "jit") else _die_with_caller(),
             )
         except OSError as error:
             raise Error(f"cannot start '{program}': {error.strerror}") from None
@@ -153,8 +154,9 @@ def records(
     *,
     check: bool = True,
     on_warning: Warn = warn,
+    env: Mapping[str, str] = {},
 ) -> list[Record]:
-    printed, error = _execute([*words, "--json"], stdin, on_warning)
+    printed, error = _execute([*words, "--json"], stdin, on_warning, env)
     try:
         results: list[Record] = json.loads(printed)
     except ValueError:

@@ -4,14 +4,38 @@
 from __future__ import annotations
 
 import importlib.util
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from ._errors import Error, Record, settle
+from ._errors import Error, Record, UsageError, settle
+from ._matmul import forget_kernels
 from ._options import Problems, TuneOptions, option_words, problem_words
 from ._program import records
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+
+def _take_device(problems: Problems, options: TuneOptions) -> Problems:
+    """A model's problems say where they run, unless `options` do."""
+    if isinstance(problems, str | bytes) or not isinstance(problems, Iterable):
+        return problems
+    items = [problems] if isinstance(problems, Mapping) else list(problems)
+    places = {
+        (item["device"], item["threads"])
+        for item in items
+        if isinstance(item, Mapping) and {"device", "threads", "calls"} <= item.keys()
+    }
+    if places and not options.get("target"):
+        if len(places) > 1 and not options.get("device"):
+            raise UsageError(
+                "the problems are for several devices; tune each one's apart"
+            )
+        device, threads = places.pop()
+        options["device"] = options.get("device") or str(device)
+        if options["device"] == "host" and isinstance(threads, int):
+            options["threads"] = options.get("threads") or threads
+    return items
 
 
 def tune(
@@ -27,7 +51,9 @@ def tune(
     cluster. If some problems fail, the `Error` has every record in `results`;
     with `check=False` they are returned, with a warning.
     """
+    forget_kernels()
     if ray_address is None:
+        problems = _take_device(problems, options)
         files, lines = problem_words(problems)
         return records(["tune", *files, *option_words(options)], lines, check=check)
     if not importlib.util.find_spec("ray"):

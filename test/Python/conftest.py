@@ -15,5 +15,6 @@ def pytest_configure(config):
 @pytest.fixture(autouse=True)
 def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("WAVETUNE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("WAVETUNE_SYSFS", str(tmp_path))
     monkeypatch.setenv("WAVETUNE_HIP_LIBRARY", os.environ["STANDIN"])

@@ -94,6 +94,16 @@ int hipFree(void *memory) {
   return release(memory, /*isRegistered=*/false);
 }
 
+int hipMemGetAddressRange(void **start, size_t *bytes, void *pointer) {
+  ENTER();
+  const Memory::Block *block = gpu().memory.find(pointer, 1);
+  if (!block)
+    return gpu().refuse(InvalidValue, "the pointer was not allocated");
+  *start = block->start;
+  *bytes = block->bytes;
+  return Success;
+}
+
 int hipHostRegister(void *memory, size_t bytes, unsigned) {
   ENTER(bytesOf(bytes));
   return gpu().memory.registerHost(memory, bytes)

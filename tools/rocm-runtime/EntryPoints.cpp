@@ -152,17 +152,32 @@ void *mgpuMemAlloc(uint64_t bytes, void *, bool isHostShared) {
   if (bytes == 0)
     return nullptr;
   if (!isHostShared) {
-    call(__func__, &Hip::malloc, &memory, bytes);
+    state().run(__func__, [&](const Hip &hip) {
+      return state().memory.allocate(hip, bytes).moveInto(memory);
+    });
     return memory;
   }
   call(__func__, &Hip::mallocManaged, &memory, bytes, hip::memAttachGlobal);
   return memory ? memory : state().allocateSubstitute(bytes);
 }
 
-/// `hipFree` waits for the device, so no kernel still uses the memory.
 void mgpuMemFree(void *memory, void *) {
-  if (!state().freeSubstitute(memory))
-    finish(__func__, &Hip::free, memory);
+  if (memory && !state().freeSubstitute(memory))
+    state().cleanUp(__func__, [&](const Hip &hip) {
+      return state().memory.release(hip, memory);
+    });
+}
+
+/// wavetune's own lowering calls this for each constant operand.
+void *wavetuneRocmConstant(const void *onHost, uint64_t bytes,
+                           uint64_t digestLow, uint64_t digestHigh) {
+  void *copy = nullptr;
+  state().run(__func__, [&](const Hip &hip) {
+    return state()
+        .memory.constant(hip, onHost, bytes, {digestLow, digestHigh})
+        .moveInto(copy);
+  });
+  return copy;
 }
 
 void mgpuMemcpy(void *to, void *from, size_t bytes, void *stream) {

@@ -17,7 +17,7 @@ Expected<Hip> Hip::load() {
                        hip.streamSynchronize, hip.streamWaitEvent,
                        hip.mallocManaged, hip.memcpyAsync, hip.memset16,
                        hip.memset32, hip.hostRegister, hip.hostUnregister,
-                       hip.hostGetDevicePointer));
+                       hip.hostGetDevicePointer, hip.getAddressRange));
   WT_CHECK(hip.call(hip.init, 0));
   return hip;
 }
@@ -55,7 +55,7 @@ void State::close() {
   cleanUp("exit", [&](const Hip &hip) {
     std::scoped_lock lock(mutex);
     isClosed = true;
-    Error error = Error::success();
+    Error error = memory.clear(hip);
     for (Binary *binary : binaries)
       error = llvm::joinErrors(std::move(error), unload(*binary));
     for (const auto &[device, streams] : std::exchange(idleStreams, {}))
@@ -183,6 +183,9 @@ void State::removeBinary(Binary *binary) {
     return;
   Error error = unload(*binary);
   delete binary;
+  // No kernel is left that could read a constant.
+  if (binaries.empty() && hip)
+    error = llvm::joinErrors(std::move(error), memory.clear(*hip));
   lock.unlock();
   report("mgpuModuleUnload", std::move(error));
 }
@@ -230,15 +233,14 @@ Error State::returnStream(void *stream) {
 void *State::allocateSubstitute(size_t bytes) {
   std::scoped_lock lock(mutex);
   // As aligned as HIP's memory.
-  void *memory = std::aligned_alloc(256, llvm::alignTo(bytes, 256));
-  substitutes.insert(memory);
-  return memory;
+  return *substitutes.insert(std::aligned_alloc(256, llvm::alignTo(bytes, 256)))
+              .first;
 }
 
-bool State::freeSubstitute(void *memory) {
+bool State::freeSubstitute(void *start) {
   std::scoped_lock lock(mutex);
-  if (!substitutes.erase(memory))
+  if (!substitutes.erase(start))
     return false;
-  std::free(memory);
+  std::free(start);
   return true;
 }

@@ -7,6 +7,7 @@
 #define WAVETUNE_TOOLS_ROCM_RUNTIME_STATE_H
 
 #include "../../lib/Runtime/HipLibrary.h"
+#include "DeviceMemory.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
@@ -33,6 +34,8 @@ struct Hip : HipLibrary {
   HipFunction<void *, uint16_t, size_t, void *> memset16{"hipMemsetD16Async"};
   HipFunction<void *, int, size_t, void *> memset32{"hipMemsetD32Async"};
   HipFunction<void *, size_t, unsigned> hostRegister{"hipHostRegister"};
+  HipFunction<void **, size_t *, void *> getAddressRange{
+      "hipMemGetAddressRange"};
   HipFunction<void *> hostUnregister{"hipHostUnregister"};
   HipFunction<void **, void *, unsigned> hostGetDevicePointer{
       "hipHostGetDevicePointer"};
@@ -77,7 +80,9 @@ public:
   /// Plain memory in place of shared memory that could not be had, since the
   /// program will write to it regardless.
   void *allocateSubstitute(size_t bytes);
-  bool freeSubstitute(void *memory);
+  bool freeSubstitute(void *start);
+
+  DeviceMemory memory;
 
 private:
   Expected<const Hip *> open();

@@ -103,11 +103,15 @@ Error wavetune::runTune(const Arguments &args) {
     columns.insert(columns.begin(), "target");
   if (settings.namesDevices)
     columns.insert(columns.begin(), "device");
-  return tuneAll(settings, list, fleet, log, file ? &*file : nullptr,
-                 [&](ArrayRef<Row> rows) {
-                   if (args.value(OPT_output) != "-")
-                     printTimedRows(args, fleet.testbeds.front().target,
-                                    columns, rows);
-                   return Error::success();
-                 });
+  Error error = tuneAll(settings, list, fleet, log, file ? &*file : nullptr,
+                        [&](ArrayRef<Row> rows) {
+                          if (args.value(OPT_output) != "-")
+                            printTimedRows(args, fleet.testbeds.front().target,
+                                           columns, rows);
+                          return Error::success();
+                        });
+  if (!settings.quiet)
+    for (const std::string &line : list.summaries)
+      llvm::errs() << line << '\n';
+  return error;
 }

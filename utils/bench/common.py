@@ -14,6 +14,12 @@ BUILD = Path(os.environ.get("WAVETUNE_BUILD_DIR", HERE.parent.parent / "build"))
 Row = dict[str, Any]
 
 
+def use_package() -> None:
+    """Lets `import wavetune` find the source's package, and that the build."""
+    sys.path.insert(0, str(HERE.parent.parent / "python"))
+    os.environ["PATH"] = f"{BUILD / 'bin'}{os.pathsep}{os.environ['PATH']}"
+
+
 def attempt(
     *command: str | Path, stdin: str = "", env: dict[str, str] | None = None
 ) -> subprocess.CompletedProcess[str]:

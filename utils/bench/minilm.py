@@ -2,8 +2,9 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Takes all-MiniLM-L6-v2 from ONNX through `tune -c` and the passes, and runs it.
 
-Each pass must match every matmul under `strict`, and the program's output must
-equal ONNX Runtime's. Needs `pip install torch-mlir onnx onnxruntime huggingface_hub`.
+Its batch and its length stay dynamic. Each GEMM with a weight must be lowered, and the
+program's output must equal ONNX Runtime's, also past the range that was tuned.
+Needs `pip install torch-mlir onnx onnxruntime huggingface_hub`.
 """
 
 import argparse
@@ -17,21 +18,17 @@ from typing import TypeAlias
 import numpy as np  # type: ignore[import-not-found]
 import onnx  # type: ignore[import-not-found]
 import onnxruntime  # type: ignore[import-not-found]
-from common import BUILD, lower_to_library, rows_of, run
+from common import BUILD, attempt, lower_to_library, run
 from huggingface_hub import hf_hub_download  # type: ignore[import-not-found]
 
 TOLERANCE = 1e-5
-HIDDEN = 384
 VOCABULARY = 30522
 
 Array: TypeAlias = np.ndarray
 
 
-def save_static(path: Path, tokens: int) -> None:
+def save(path: Path) -> None:
     model = onnx.load(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
-    for value in [*model.graph.input, *model.graph.output]:
-        batch, length = value.type.tensor_type.shape.dim[:2]
-        batch.dim_value, length.dim_value = 1, tokens
     model.graph.name = "minilm"
     onnx.save(model, path)
 
@@ -49,65 +46,57 @@ def to_linalg(model: Path) -> Path:
     return linalg
 
 
-def apply(name: str, model: Path, database: Path) -> str:
-    return run(
-        "mlir-opt-22",
-        model,
-        f"--load-pass-plugin={BUILD}/lib/WavetuneMLIRPlugin.so",
-        f"--pass-pipeline=builtin.module({name}{{db={database} target=host strict}})",
-    )
+def call(library: Path, inputs: list[Array]) -> Array:
+    """Passes each array as a memref's descriptor, after that of the result."""
 
-
-def count_matmuls(text: str) -> int:
-    return text.count("linalg.matmul") + text.count("linalg.batch_matmul")
-
-
-def call(library: Path, inputs: list[Array], tokens: int) -> Array:
-    """Passes each array as a memref's descriptor, and the result last."""
-    output = np.empty((1, tokens, HIDDEN), np.float32)
-    words: list[int] = []
-    for array in [*inputs, output]:
+    def describe(array: Array) -> Array:
         strides = [stride // array.itemsize for stride in array.strides]
-        words += [array.ctypes.data, array.ctypes.data, 0, *array.shape, *strides]
-    ctypes.CDLL(str(library)).minilm(*map(ctypes.c_int64, words))
-    return output
+        return np.array([array.ctypes.data] * 2 + [0, *array.shape, *strides])
+
+    result = np.zeros(9, np.int64)
+    descriptors = [result, *map(describe, inputs)]
+    ctypes.CDLL(str(library))._mlir_ciface_minilm(*(d.ctypes for d in descriptors))
+    shape = tuple(result[3:6])
+    data = ctypes.cast(int(result[1]), ctypes.POINTER(ctypes.c_float))
+    return np.ctypeslib.as_array(data, shape)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tokens", type=int, default=32)
-    parser.add_argument("--budget", default="8")
+    parser.add_argument("--budget", default="2")
     args = parser.parse_args()
-    ids = np.random.default_rng(0).integers(VOCABULARY, size=(1, args.tokens))
-    inputs = {
-        "input_ids": ids,
-        "attention_mask": np.ones_like(ids),
-        "token_type_ids": np.zeros_like(ids),
-    }
     with tempfile.TemporaryDirectory() as directory:
         source, database = Path(directory, "model.onnx"), Path(directory, "t.db")
-        save_static(source, args.tokens)
+        save(source)
         model = to_linalg(source)
-        tune = ["tune", "--device", "host", "--budget", args.budget]
-        rows = rows_of(BUILD / "bin/wavetune", *tune, "-c", model, "--db", database)
-        total = count_matmuls(model.read_text())
-        attached = apply("wavetune-attach-gemm-params", model, database)
-        exact = attached.count('wavetune.match = "exact"')
-        # Lowering leaves no mark, but `strict` fails it on a miss.
-        kernels = apply("wavetune-gemm-pipeline", model, database)
-        lowered = total - count_matmuls(kernels)
-        out_params = "--buffer-results-to-out-params=modify-public-functions"
-        library = lower_to_library(kernels, source.with_suffix(".so"), out_params)
+        tune = ["tune", "--device", "host", "--budget", args.budget, "--dim", "m=1:64"]
+        tuned = attempt(BUILD / "bin/wavetune", *tune, "-c", model, "--db", database)
+        print(tuned.stderr.splitlines()[-1].removeprefix(f"{directory}/"))
+        lowered = attempt(
+            "mlir-opt-22",
+            model,
+            f"--load-pass-plugin={BUILD}/lib/WavetuneMLIRPlugin.so",
+            "--pass-pipeline=builtin.module("
+            f"wavetune-gemm-pipeline{{db={database} target=host}})",
+        )
+        print(lowered.stderr.splitlines()[-1])
+        is_right = "warning" not in lowered.stderr and "36 of 48" in lowered.stderr
+        library = lower_to_library(
+            lowered.stdout, source.with_suffix(".so"), "--llvm-request-c-wrappers"
+        )
         session = onnxruntime.InferenceSession(os.fspath(source))
-        (expected,) = session.run(None, inputs)
-        difference = abs(
-            call(library, [*inputs.values()], args.tokens) - expected
-        ).max()
-    print(f"tuned: {len(rows)} problems")
-    print(f"attach pass: {exact} of {total} exact")
-    print(f"pipeline: {lowered} of {total} lowered")
-    print(f"largest difference from ONNX Runtime: {difference:.1e}")
-    sys.exit(not (0 < total == exact == lowered and difference <= TOLERANCE))
+        for shape in ((1, 5), (2, 23), (3, 70)):
+            ids = np.random.default_rng(0).integers(VOCABULARY, size=shape)
+            inputs = {
+                "input_ids": ids,
+                "attention_mask": np.ones_like(ids),
+                "token_type_ids": np.zeros_like(ids),
+            }
+            (expected,) = session.run(None, inputs)
+            difference = abs(call(library, [*inputs.values()]) - expected).max()
+            print(f"{shape}: largest difference from ONNX Runtime: {difference:.1e}")
+            is_right &= difference <= TOLERANCE
+    sys.exit(not is_right)
 
 
 if __name__ == "__main__":

@@ -31,6 +31,11 @@ enum class Emit : uint8_t {
 Expected<std::string> linkShared(StringRef object,
                                  ArrayRef<StringRef> openMpImports = {});
 
+/// The same for all of an archive, whose code may also use whatever the process
+/// that loads it has.
+Expected<std::string> linkArchive(StringRef archive,
+                                  ArrayRef<StringRef> openMpImports = {});
+
 /// Generates position-independent code for `module` as it stands. `target` is
 /// a host.
 Expected<std::string> emitHostObject(llvm::Module &module,

@@ -49,6 +49,13 @@ Expected<std::optional<Found>> lookupStored(const Database &database,
                                             const Target &target,
                                             const AnyProblem &problem);
 
+/// The stored problems of `target`'s processor that are nearest to `problem`:
+/// `count` or more, if there are as many.
+Expected<std::vector<AnyProblem>> nearestStored(const Database &database,
+                                                const Target &target,
+                                                const AnyProblem &problem,
+                                                size_t count = 1);
+
 /// Another compiler's entry. Its parameters are opaque, so the ladder ends at
 /// `Match::SameChip`; below that, the match is `Match::None` with no source.
 struct FoundForeign {

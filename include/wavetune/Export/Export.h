@@ -21,6 +21,11 @@ struct ExportedKernel {
                                           const GemmParams &params,
                                           const Target &target,
                                           StringRef match);
+  /// Leaves out a host's `binary`, which only `Export::files` needs.
+  static Expected<ExportedKernel> compileToLink(const GemmProblem &problem,
+                                                const GemmParams &params,
+                                                const Target &target,
+                                                StringRef match);
 
   std::string params, match;
   LaunchPlan plan;
@@ -63,6 +68,10 @@ struct Export {
 
   /// The same export always gives the same bytes. It must have a function.
   Expected<std::vector<ExportedFile>> files() const;
+
+  /// The functions as a shared library for this machine alone. It takes HIP
+  /// from the process that loads it.
+  Expected<std::string> sharedLibrary() const;
 
   std::string functionName(const GemmProblem &problem) const {
     return name + "_" + problem.symbol();

@@ -22,6 +22,8 @@ struct RowDetails {
   Fp8Kind fp8 = Fp8Kind::None;
   /// Whether B is a constant, which the passes pack for the host.
   bool packsB = false;
+  /// How often it is called, or 0 if the row does not say.
+  double calls = 0;
 };
 
 class ProblemList {
@@ -49,6 +51,9 @@ public:
     return rows.contains(problem);
   }
 
+  /// The sum over its rows; 1 if none says. A range's buckets share its calls.
+  double callsOf(const GemmProblem &problem) const;
+
   /// Fails if each row of `problem` names another encoding than `target` has.
   Error checkEncoding(const GemmProblem &problem, const Target &target) const;
 
@@ -63,6 +68,10 @@ public:
 
   /// Each once, in the order in which they first appear.
   std::vector<GemmProblem> problems;
+  /// Whether some row says how often it is called.
+  bool hasCalls = false;
+  /// For each model, a line that says how much of it the problems stand for.
+  std::vector<std::string> summaries;
 
 private:
   void insert(const GemmProblem &problem, RowDetails details);

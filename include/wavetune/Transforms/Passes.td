@@ -50,11 +50,13 @@ def AttachWavesPerEu : LookupPass<"wavetune-attach-waves-per-eu"> {
 class LoweringPass<string name, string byDefault> : LookupPass<name> {
   let options = lookupOptions # [
     Option<"fuse", "fuse", "bool", byDefault,
-           "Let the kernel do the zero fill, bias add and activation">,
+           "Let the kernel do the ops around the GEMM">,
     Option<"copy", "copy", "bool", byDefault,
            "Copy operands that may not be device memory to a GPU and back">,
     Option<"async", "async", "bool", byDefault,
            "Chain the gpu ops by tokens, as gpu-to-llvm needs">,
+    Option<"summary", "summary", "bool", byDefault,
+           "End with a remark on how many matmuls were taken">,
   ];
 }
 
@@ -63,8 +65,8 @@ def LowerGemm : LoweringPass<"wavetune-lower-gemm", "false"> {
   let description = [{
     Replaces each op that `wavetune-attach-gemm-params` handles by a call of an
     `llvm.func` on a host, or by `gpu.launch_func`s of a new `gpu.module`. An op
-    without `wavetune.params` is looked up. Memrefs must be dense and row-major;
-    for a GPU without `copy` they must also be device memory, aligned to 16
+    without `wavetune.params` is looked up. Memrefs must be row-major, with static
+    strides; for a GPU without `copy` they must also be device memory, aligned to 16
     bytes. What is left gets a remark or, under `strict`, an error.
   }];
 }
@@ -80,7 +82,7 @@ def CompileKernels : Pass<"wavetune-compile-kernels", "::mlir::ModuleOp"> {
 def GemmPipeline : LoweringPass<"wavetune-gemm-pipeline", "true"> {
   let summary = "Take linalg's matrix multiplications to kernels and launches";
   let description = [{
-    Runs `wavetune-lower-gemm` with `fuse`, `copy` and `async`, and then
+    Runs `wavetune-lower-gemm` with `fuse`, `copy`, `async` and `summary`, and then
     `wavetune-compile-kernels`. Other ops stay as they are.
   }];
 }

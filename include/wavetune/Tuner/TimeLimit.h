@@ -19,9 +19,9 @@ public:
   /// in seconds.
   static Expected<TimeLimit> parse(StringRef text, Clock::time_point start);
 
-  /// When the next of `problems` must stop searching. It has an equal part of
-  /// what is left, less the time for its final race.
-  Clock::time_point nextDeadline(size_t problems, Clock::time_point now) const;
+  /// When the next problem must stop searching. It has one of `parts` equal
+  /// parts of what is left, less the time for its final race.
+  Clock::time_point nextDeadline(double parts, Clock::time_point now) const;
 
 private:
   explicit TimeLimit(Clock::time_point end) : end(end) {}

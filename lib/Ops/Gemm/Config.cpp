@@ -44,6 +44,7 @@ struct Flags {
   std::optional<bool> scaledGemm;
   std::optional<ScaleType> scaleTypeA, scaleTypeB;
   std::optional<int64_t> blockSize;
+  std::optional<int64_t> calls;
 };
 
 } // namespace
@@ -75,6 +76,7 @@ static void visitFlags(Flags &flags, Visitor visit) {
   visit("-scale_a_dtype", flags.scaleTypeA);
   visit("-scale_b_dtype", flags.scaleTypeB);
   visit("-quantBlockSize", flags.blockSize);
+  visit("-calls", flags.calls);
 }
 
 static Error parseValue(StringRef text, NamedType &named) {
@@ -433,6 +435,13 @@ wavetune::parseConfigLine(StringRef line, ArrayRef<DataType> defaultTypes,
     if (!more.empty())
       WT_CHECK(supply(flags, more).takeError());
   return expand(flags, defaultTypes);
+}
+
+Expected<int64_t> wavetune::callsOfLine(StringRef line) {
+  if (!line.contains_insensitive("-calls"))
+    return 0;
+  WT_TRY(Flags flags, parseFlags(line.split('#').first));
+  return flags.calls.value_or(0);
 }
 
 Expected<GemmProblem> wavetune::parseGemmKey(StringRef key) {

@@ -32,6 +32,37 @@ bool wavetune::covers(const GemmProblem &range, const GemmProblem &problem) {
          narrowed == problem;
 }
 
+static GemmProblem between(GemmProblem range, int64_t least, int64_t most) {
+  range.leastM = least;
+  range.m = most;
+  return range;
+}
+
+Expected<std::optional<GemmProblem>>
+wavetune::storedRange(const GemmProblem &range, FindNearest nearest) {
+  const GemmProblem widest = between(range, 1, 1 << 17);
+  int64_t least = widest.m, most = 0;
+  for (const GemmProblem &bucket : bucketsOf(widest)) {
+    WT_TRY(std::vector<AnyProblem> stored, nearest(bucket));
+    for (const AnyProblem &each : stored) {
+      if (const GemmProblem &gemm = *asGemm(each); covers(widest, gemm)) {
+        least = std::min(least, gemm.leastM);
+        most = std::max(most, gemm.m);
+      }
+    }
+  }
+  return most ? std::optional(between(range, least, most)) : std::nullopt;
+}
+
+std::vector<GemmProblem> wavetune::bucketsAround(const GemmProblem &range,
+                                                 int64_t most) {
+  std::vector<GemmProblem> buckets;
+  for (const GemmProblem &part : {between(range, 1, range.leastM - 1), range,
+                                  between(range, range.m + 1, most)})
+    llvm::append_range(buckets, bucketsOf(part));
+  return buckets;
+}
+
 SmallVector<int64_t> wavetune::timedRows(const GemmProblem &problem) {
   if (!problem.hasRange())
     return {problem.m};

@@ -30,6 +30,9 @@ Expected<std::vector<GemmProblem>>
 parseConfigLine(StringRef line, ArrayRef<DataType> defaultTypes = {},
                 ArrayRef<StringRef> defaults = {});
 
+/// The value of `-calls`, which is no part of a problem, or 0.
+Expected<int64_t> callsOfLine(StringRef line);
+
 /// The flags, with their dashes, that `defaults` gives and `line` does not.
 Expected<SmallVector<StringRef>> flagsSupplied(StringRef line,
                                                StringRef defaults);

@@ -19,6 +19,21 @@ std::vector<GemmProblem> bucketsOf(const GemmProblem &problem);
 /// Whether `range` computes `problem`, at its M or at each M of its range.
 bool covers(const GemmProblem &range, const GemmProblem &problem);
 
+/// The top of the range that is taken where nobody has named one.
+constexpr int64_t usualMostRows = 512;
+
+/// Gives the stored problems whose shapes are nearest to that of a problem.
+using FindNearest =
+    llvm::function_ref<Expected<std::vector<AnyProblem>>(const AnyProblem &)>;
+
+/// `range` from the least to the greatest M that is stored for it, if any is.
+Expected<std::optional<GemmProblem>> storedRange(const GemmProblem &range,
+                                                 FindNearest nearest);
+
+/// The buckets of `range`, with more from 1 up to it and from it up to `most`.
+std::vector<GemmProblem> bucketsAround(const GemmProblem &range,
+                                       int64_t most = 0);
+
 /// The M at which a problem is timed.
 SmallVector<int64_t> timedRows(const GemmProblem &problem);
 

@@ -11,8 +11,7 @@
 using namespace mlir;
 using namespace wavetune;
 
-/// One element if all are the same.
-static ArrayRef<char> bytesOf(Attribute elements) {
+ArrayRef<char> wavetune::bytesOf(Attribute elements) {
   if (auto dense = dyn_cast_if_present<DenseIntOrFPElementsAttr>(elements))
     return dense.getRawData();
   auto resource = dyn_cast_if_present<DenseResourceElementsAttr>(elements);
@@ -40,7 +39,9 @@ ElementsAttr wavetune::constantElements(Value value) {
 }
 
 bool wavetune::canPackB(const LinalgGemm &gemm) {
-  return constantElements(gemm.b) &&
+  const GemmProblem &p = gemm.problem;
+  ElementsAttr elements = constantElements(gemm.b);
+  return elements && elements.getNumElements() == p.batch * p.n * p.k &&
          !errorToBool(gemm.problem.withPackedB(true).verifyOptions());
 }
 

@@ -94,6 +94,23 @@ static bool isRow(ShapedType type, AffineMap map, ShapedType output) {
          follows(map, type.getRank() - 1, output.getRank() - 1, output);
 }
 
+/// Whether it has one element for each row of `output`.
+static bool isColumn(ShapedType type, AffineMap map, ShapedType output) {
+  ArrayRef<int64_t> rows = output.getShape().drop_back(),
+                    shape = type.getShape();
+  return shape.take_front(rows.size()) == rows &&
+         allAre(shape.drop_front(rows.size()), 1) &&
+         llvm::all_of(llvm::seq(rows.size()),
+                      [&](size_t i) { return follows(map, i, i, output); });
+}
+
+static Formula ofScalar(Value value) {
+  Formula formula = Formula::ofConstant(value);
+  if (!formula.constant() && value.getType().isF32())
+    formula.vector = {Scale::Tensor, value};
+  return formula;
+}
+
 namespace {
 struct Reader {
   std::optional<Formula> body(Operation *op) const;
@@ -118,11 +135,13 @@ std::optional<Formula> Reader::content(OpOperand &operand) const {
   std::optional<Formula> found =
       Reader{Formulas(), type, depth - 1}.body(writer);
   if (!found ||
-      (isBuffer && !reaches(writer, operand.getOwner(), found->vector)))
+      (isBuffer && !reaches(writer, operand.getOwner(), found->vector.value)))
     return std::nullopt;
   // A plain copy is no broadcast, and may be part of another GEMM's epilogue.
-  if (found->vector && found->vector.getType() == value.getType())
+  if (found->vector && found->vector.value.getType() == value.getType())
     found->vector = {};
+  if (found->factor && isBuffer)
+    return std::nullopt;
   return found->vector || found->constant() ? found : std::nullopt;
 }
 
@@ -132,19 +151,26 @@ Formula Reader::element(OpOperand &operand, AffineMap map,
   Value value = operand.get();
   auto shaped = dyn_cast<ShapedType>(value.getType());
   if (!shaped)
-    return Formula::ofConstant(value);
+    return ofScalar(value);
   bool inPlace = isInPlace(shaped, map, output);
   if (auto found = known.find(value); found != known.end())
     return inPlace ? found->second : Formula();
   Formula formula = content(operand).value_or(Formula());
   bool row = isRow(shaped, map, output);
-  if (!inPlace && !row)
-    formula.vector = {};
-  if (row && !formula.vector && shaped.getElementType() == type) {
-    auto expand = value.getDefiningOp<tensor::ExpandShapeOp>();
-    formula.vector =
-        expand && expand.getSrcType().getRank() == 1 ? expand.getSrc() : value;
-  }
+  if (!inPlace && !(row && formula.columnVector()))
+    formula.vector = formula.factor = {};
+  Type element = shaped.getElementType();
+  if (formula.vector || (element != type && !element.isF32()))
+    return formula;
+  auto expand = value.getDefiningOp<tensor::ExpandShapeOp>();
+  if (expand && expand.getSrcType().getRank() == 1)
+    value = expand.getSrc();
+  if (row)
+    formula.vector = {Scale::Column, value};
+  else if (allAre(shaped.getShape(), 1))
+    formula.vector = {Scale::Tensor, value};
+  else if (isColumn(shaped, map, output))
+    formula.vector = {Scale::Row, value};
   return formula;
 }
 
@@ -168,8 +194,7 @@ std::optional<Formula> Reader::body(Operation *any) const {
           op.getMatchingIndexingMap(operand).compose(inversePermutation(order)),
           cast<ShapedType>(init->get().getType()));
   auto lookUp = [&](Value value) {
-    return scalars.contains(value) ? scalars.at(value)
-                                   : Formula::ofConstant(value);
+    return scalars.contains(value) ? scalars.at(value) : ofScalar(value);
   };
   for (Operation &step : op.getBlock()->without_terminator()) {
     std::optional<Formula> formula = evaluate(

@@ -16,8 +16,8 @@ using Result = std::optional<Formula>;
 
 static Formula number(double value) { return {.terms = {{{0, 0}, value}}}; }
 
-Formula Formula::ofResult(Value bias) {
-  return {.terms = {{{1, 0}, 1}}, .bias = bias};
+Formula Formula::ofResult(const Scaled &x) {
+  return {.terms = {{{1, 0}, 1}}, .x = x};
 }
 
 Formula Formula::ofConstant(Value value) {
@@ -34,23 +34,41 @@ Formula Formula::ofConstant(Value value) {
 }
 
 std::optional<double> Formula::constant() const {
-  if (terms.size() != 1 || !terms.contains({0, 0}))
+  if (timesUp || terms.size() != 1 || !terms.contains({0, 0}))
     return std::nullopt;
   return terms.begin()->second;
 }
 
 static bool isX(const Formula &f) {
-  return f.terms == Formula::ofResult({}).terms;
+  return f.terms == Formula::ofResult({}).terms && !f.timesUp;
+}
+
+Result Formula::half(bool isSecond) const {
+  if (!isX(*this) || x.isGate)
+    return std::nullopt;
+  Formula part = isSecond ? number(1) : *this;
+  part.x = x;
+  part.x.isGate = true;
+  part.timesUp = isSecond;
+  return part;
 }
 
 static bool isNear(const Formula &f, const Formula::Terms &wanted,
                    double tolerance) {
-  return llvm::equal(f.terms, wanted, [&](const auto &a, const auto &b) {
-    return a.first == b.first && std::abs(a.second / b.second - 1) <= tolerance;
-  });
+  return !f.timesUp &&
+         llvm::equal(f.terms, wanted, [&](const auto &a, const auto &b) {
+           return a.first == b.first &&
+                  std::abs(a.second / b.second - 1) <= tolerance;
+         });
 }
 
 std::optional<Activation> Formula::activation() const {
+  bool isSilu = function == Activation::Silu && !isExponential &&
+                terms == Terms{{{1, 1}, 1}};
+  if (x.isGate)
+    return isSilu && timesUp ? std::optional(Activation::Swiglu) : std::nullopt;
+  if (function == Activation::Silu)
+    return isSilu ? std::optional(function) : std::nullopt;
   if (isX(*this))
     return Activation::None;
   bool complete = isGelu(function)
@@ -62,23 +80,27 @@ std::optional<Activation> Formula::activation() const {
 /// A formula with no terms yet, if `a` and `b` mean the same by x and t.
 static Result common(const Formula &a, const Formula &b) {
   if (a.terms.empty() || b.terms.empty() ||
-      (!a.constant() && !b.constant() && a.bias != b.bias))
+      (!a.constant() && !b.constant() && a.x != b.x))
     return std::nullopt;
-  if (a.function != b.function && a.function != Activation::None &&
-      b.function != Activation::None)
+  if ((a.function != b.function || a.isExponential != b.isExponential) &&
+      a.function != Activation::None && b.function != Activation::None)
     return std::nullopt;
-  return Formula{.bias = a.bias ? a.bias : b.bias,
-                 .function = std::max(a.function, b.function)};
+  return Formula{.x = a.constant() ? b.x : a.x,
+                 .function = std::max(a.function, b.function),
+                 .isExponential = a.isExponential || b.isExponential};
 }
 
 /// Like terms are never merged, since floats that cancel lose what they held.
 static Result add(const Formula &a, const Formula &b) {
-  for (auto [x, other] : {std::pair(&a, &b), std::pair(&b, &a)})
-    if (isX(*x) && !x->bias && other->vector)
-      return Formula::ofResult(other->vector);
+  for (auto [f, other] : {std::pair(a, &b), std::pair(b, &a)}) {
+    if (isX(f) && !f.x.bias && !f.x.isGate && other->columnVector()) {
+      f.x.bias = other->columnVector();
+      return f;
+    }
+  }
   Result sum = common(a, b);
-  if (!sum)
-    return sum;
+  if (!sum || a.timesUp || b.timesUp)
+    return std::nullopt;
   sum->terms = a.terms;
   for (const auto &term : b.terms)
     if (!sum->terms.insert(term).second)
@@ -86,10 +108,47 @@ static Result add(const Formula &a, const Formula &b) {
   return sum;
 }
 
+/// Fails if `x` has no room for `scale`.
+static bool addScale(Scaled &x, const Multiplier &scale) {
+  // A tensor's one scale may stand on either side.
+  bool isOfB = scale.kind == Scale::Column;
+  Multiplier &own = isOfB ? x.scaleB : x.scaleA,
+             &other = isOfB ? x.scaleA : x.scaleB;
+  if (own && !other && own.kind == Scale::Tensor)
+    std::swap(own, other);
+  Multiplier &free = own && scale.kind == Scale::Tensor ? other : own;
+  return !scale || !std::exchange(free, scale);
+}
+
+static Result scale(Formula f, const Formula &by) {
+  if (f.vector && by.vector && !f.factor && !by.factor && f.terms.empty() &&
+      by.terms.empty())
+    return Formula{.vector = f.vector, .factor = by.vector};
+  Multiplier first = by.vector;
+  // With floats, a constant is rather a part of an activation.
+  if (auto constant = by.constant())
+    first = {.kind = f.x.isInteger ? Scale::Tensor : Scale::None,
+             .constant = *constant};
+  if (!first || !isX(f) || f.x.bias || f.x.isGate || !addScale(f.x, first) ||
+      !addScale(f.x, by.factor))
+    return std::nullopt;
+  return f;
+}
+
+static Result negate(Formula f) {
+  for (auto &term : f.terms)
+    term.second = -term.second;
+  return f.terms.empty() ? Result() : f;
+}
+
 static Result multiply(const Formula &a, const Formula &b) {
+  for (const Result &scaled : {scale(a, b), scale(b, a)})
+    if (scaled)
+      return scaled;
   Result product = common(a, b);
-  if (!product)
-    return product;
+  if (!product || (a.timesUp && b.timesUp))
+    return std::nullopt;
+  product->timesUp = a.timesUp || b.timesUp;
   for (auto [p, u] : a.terms) {
     for (auto [q, v] : b.terms) {
       std::pair powers(p.first + q.first, p.second + q.second);
@@ -109,7 +168,23 @@ static Result power(const Formula &base, const Formula &exponent) {
 }
 
 static Formula tOf(const Formula &x, Activation function) {
-  return {.terms = {{{0, 1}, 1}}, .bias = x.bias, .function = function};
+  return {.terms = {{{0, 1}, 1}}, .x = x.x, .function = function};
+}
+
+static Result exponential(const Formula &argument) {
+  if (!isNear(argument, {{{1, 0}, -1}}, 0))
+    return std::nullopt;
+  Formula t = tOf(argument, Activation::Silu);
+  t.isExponential = true;
+  return t;
+}
+
+static Result divide(const Formula &a, const Formula &b) {
+  if (std::optional<double> divisor = b.constant())
+    return multiply(a, number(1 / *divisor));
+  if (!b.isExponential || !isNear(b, {{{0, 0}, 1}, {{0, 1}, 1}}, 0))
+    return std::nullopt;
+  return multiply(a, tOf(b, Activation::Silu));
 }
 
 static Result maximum(const Formula &a, const Formula &b, bool keepsNan) {
@@ -126,7 +201,7 @@ static Result compare(arith::CmpFPredicate predicate, const Formula &a,
   Result relu = maximum(a, b, /*keepsNan=*/true);
   if (!relu || !(above || llvm::is_contained({OLT, OLE, ULT, ULE}, predicate)))
     return std::nullopt;
-  return Formula{.bias = relu->bias,
+  return Formula{.x = relu->x,
                  .sign = above == isX(a) ? 1 : -1,
                  .holdsForNan =
                      llvm::is_contained({UGT, UGE, ULT, ULE}, predicate)};
@@ -134,7 +209,7 @@ static Result compare(arith::CmpFPredicate predicate, const Formula &a,
 
 static Result select(const Formula &test, const Formula &a, const Formula &b) {
   const Formula &ifAbove = test.sign > 0 ? a : b;
-  if (!test.sign || !isX(ifAbove) || ifAbove.bias != test.bias)
+  if (!test.sign || !isX(ifAbove) || ifAbove.x != test.x)
     return std::nullopt;
   return maximum(a, b, isX(test.holdsForNan ? a : b));
 }
@@ -170,6 +245,14 @@ Result wavetune::evaluate(Operation *op, ArrayRef<Formula> in, Type element) {
     return std::nullopt;
   if (isa<arith::ExtFOp, arith::TruncFOp>(op))
     return in[0];
+  if (isa<arith::SIToFPOp>(op) && type.isF32() && isX(in[0]))
+    return in[0];
+  if (isa<arith::NegFOp>(op))
+    return negate(in[0]);
+  if (isa<math::ExpOp>(op))
+    return exponential(in[0]);
+  if (isa<arith::DivFOp>(op))
+    return divide(in[0], in[1]);
   if (isa<arith::AddFOp>(op))
     return add(in[0], in[1]);
   if (isa<arith::MulFOp>(op))
@@ -186,8 +269,6 @@ Result wavetune::evaluate(Operation *op, ArrayRef<Formula> in, Type element) {
     return curve(Activation::GeluTanh, in[0], real);
 
   std::optional<double> last = in.back().constant();
-  if (last && isa<arith::DivFOp>(op))
-    return multiply(in[0], number(1 / *last));
   if (last && isa<math::SqrtOp>(op))
     return number(std::sqrt(*last));
   if (last && isa<math::RsqrtOp>(op))

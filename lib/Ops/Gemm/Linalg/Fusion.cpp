@@ -3,8 +3,8 @@
 #include "wavetune/Ops/Gemm/Linalg/Fusion.h"
 
 #include "wavetune/Ops/Gemm/Linalg/Elementwise.h"
+#include "wavetune/Ops/Gemm/Linalg/Views.h"
 
-#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -22,19 +22,22 @@ static SmallVector<Value> skippedBy(Operation *op, const LinalgGemm &gemm) {
 
 bool FusionClaims::allow(Operation *op, const LinalgGemm &gemm) const {
   SmallVector<Value> own = skippedBy(op, gemm);
-  return !fused.contains(gemm.start) && !skipped.contains(gemm.bias) &&
-         !llvm::is_contained(own, gemm.bias) &&
+  return !fused.contains(gemm.start) &&
+         llvm::none_of(gemm.vectors(),
+                       [&](Value each) {
+                         return skipped.contains(each) ||
+                                llvm::is_contained(own, each);
+                       }) &&
          llvm::none_of(gemm.epilogue,
                        [&](Operation *each) { return fused.contains(each); }) &&
-         llvm::none_of(own, [&](Value each) { return biases.contains(each); });
+         llvm::none_of(own, [&](Value each) { return vectors.contains(each); });
 }
 
 void FusionClaims::add(Operation *op, const LinalgGemm &gemm) {
   fused.insert_range(gemm.epilogue);
   if (gemm.start)
     fused.insert(gemm.start);
-  if (gemm.bias)
-    biases.insert(gemm.bias);
+  vectors.insert_range(gemm.vectors());
   skipped.insert_range(skippedBy(op, gemm));
 }
 
@@ -44,10 +47,10 @@ static bool takesEpilogue(Type element) {
 }
 
 /// Whether the kernel can read `bias`, if there is one.
-static bool canRead(const LinalgGemm &gemm, Value bias) {
+static bool canRead(const LinalgGemm &gemm, Value bias, Type element) {
   if (!bias)
     return true;
-  if (!takesEpilogue(getElementTypeOrSelf(gemm.c)))
+  if (!takesEpilogue(element) || getElementTypeOrSelf(bias) != element)
     return false;
   if (auto memref = dyn_cast<MemRefType>(bias.getType()))
     return isa<MemRefType>(gemm.c.getType()) &&
@@ -63,93 +66,131 @@ static bool takeStart(LinalgGemm &gemm, const std::optional<Formula> &start) {
   if (!start)
     return false;
   if (start->constant() != 0) {
-    if (!start->vector || !canRead(gemm, start->vector))
+    Value bias = start->columnVector();
+    if (!bias || !canRead(gemm, bias, getElementTypeOrSelf(gemm.c)))
       return false;
-    gemm.bias = start->vector;
+    gemm.bias = bias;
     gemm.problem.bias = true;
   }
   gemm.problem.accumulate = false;
   return true;
 }
 
+static bool canScale(const LinalgGemm &gemm, const Scaled &x) {
+  if (!x.scaleA && !x.scaleB)
+    return !x.isInteger;
+  auto isReadable = [](Value scale) {
+    auto tensor = dyn_cast<RankedTensorType>(scale.getType());
+    return scale.getType().isF32() ||
+           (tensor && !tensor.getEncoding() && tensor.getElementType().isF32());
+  };
+  // C's old values would not be scaled, and a batch has scales for each matrix.
+  return byteSize(gemm.problem.aType) == 1 &&
+         isa<TensorType>(gemm.c.getType()) && !gemm.problem.accumulate &&
+         gemm.problem.batch == 1 &&
+         llvm::all_of(std::array{x.scaleA.value, x.scaleB.value},
+                      [&](Value scale) { return !scale || isReadable(scale); });
+}
+
 /// `gemm` with `ops` as its epilogue, if `formula`, which they compute, is one.
 static std::optional<LinalgGemm> withEpilogue(LinalgGemm gemm,
                                               ArrayRef<Operation *> ops,
-                                              const Formula &formula) {
+                                              const Formula &formula,
+                                              Type element) {
   std::optional<Activation> activation = formula.activation();
   Value output = cast<linalg::LinalgOp>(ops.back()).getDpsInits()[0];
-  if (!activation || !canRead(gemm, formula.bias) ||
-      getElementTypeOrSelf(output) != getElementTypeOrSelf(gemm.c) ||
-      (formula.bias == gemm.bias && *activation == Activation::None))
+  const Scaled &x = formula.x;
+  GemmProblem before = gemm.problem;
+  if (!activation || !canRead(gemm, x.bias, element) || !canScale(gemm, x) ||
+      getElementTypeOrSelf(output) != element)
     return std::nullopt;
   if (auto tensor = dyn_cast<RankedTensorType>(output.getType());
       tensor && tensor.getEncoding())
     return std::nullopt;
-  gemm.bias = formula.bias;
-  gemm.problem.bias = bool(formula.bias);
+  gemm.bias = x.bias;
+  gemm.scaleA = x.scaleA;
+  gemm.scaleB = x.scaleB;
+  gemm.problem.bias = bool(x.bias);
+  gemm.problem.scaleA = x.scaleA.kind;
+  gemm.problem.scaleB = x.scaleB.kind;
+  gemm.problem.cType = element.isF32()   ? ElementType::F32
+                       : element.isF16() ? ElementType::F16
+                                         : ElementType::BF16;
   gemm.problem.activation = *activation;
   gemm.epilogue.assign(ops.begin(), ops.end());
+  if (gemm.problem == before || llvm::errorToBool(gemm.problem.verifyOptions()))
+    return std::nullopt;
   return gemm;
 }
 
 /// Whether `op` only regroups the rows of a tensor, as around a layer with a
 /// batch.
 static bool keepsColumns(Operation *op) {
-  if (!isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp>(op))
+  if (!isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp, tensor::CastOp>(
+          op) ||
+      !isa<RankedTensorType>(op->getResult(0).getType()))
     return false;
   auto columns = [](Value tensor) {
     return cast<ShapedType>(tensor.getType()).getShape().take_back();
   };
-  return columns(op->getOperand(0)) == columns(op->getResult(0));
+  ArrayRef<int64_t> before = columns(op->getOperand(0));
+  return before == columns(op->getResult(0)) &&
+         ShapedType::isStaticShape(before);
 }
 
-/// Whether `tensor` is the same just before `last` as where it was made. One
-/// from `to_tensor` is only a view of a buffer, which may change or be freed.
-static bool lastsUntil(Value tensor, Operation *last) {
-  Operation *source = tensor ? tensor.getDefiningOp() : nullptr;
-  while (isa_and_nonnull<tensor::CastOp, tensor::CollapseShapeOp,
-                         tensor::ExpandShapeOp, tensor::ExtractSliceOp>(source))
-    source = source->getOperand(0).getDefiningOp();
-  auto view = dyn_cast_if_present<bufferization::ToTensorOp>(source);
-  if (!view)
-    return true;
-  Operation *op = last;
-  for (size_t i = 0; i < maxOpsSearched * maxOpsSearched; ++i) {
-    op = op->getPrevNode() ? op->getPrevNode() : op->getParentOp();
-    if (!op || op == view)
-      return op;
-    if (!op->isAncestor(last) && mayChange(op, view.getBuffer()))
-      return false;
+/// What `slice` holds, if it is one half of the columns of a known value.
+static std::optional<Formula> halfOf(tensor::ExtractSliceOp slice,
+                                     const Formulas &known) {
+  RankedTensorType whole = slice.getSourceType(), part = slice.getType();
+  ArrayRef<int64_t> offsets = slice.getStaticOffsets();
+  if (whole.getRank() != part.getRank() || !slice.hasUnitStride() ||
+      part.isDynamicDim(part.getRank() - 1) ||
+      whole.getShape().back() != 2 * part.getShape().back() ||
+      !allAre(offsets.drop_back(), 0) ||
+      (offsets.back() != 0 && offsets.back() != part.getShape().back()))
+    return std::nullopt;
+  for (int64_t i = 0; i + 1 < whole.getRank(); ++i) {
+    if (whole.getDimSize(i) != part.getDimSize(i))
+      return std::nullopt;
+    // The kernel computes as many rows as the result has, from the first on.
+    if (i == 0 && whole.getRank() == 2)
+      continue;
+    auto size = whole.isDynamicDim(i)
+                    ? slice.getDynamicSize(i).getDefiningOp<tensor::DimOp>()
+                    : nullptr;
+    if (whole.isDynamicDim(i) &&
+        (!size || size.getSource() != slice.getSource() ||
+         size.getConstantIndex() != i))
+      return std::nullopt;
   }
-  return false;
+  return known.lookup(slice.getSource()).half(offsets.back() != 0);
 }
 
 /// The kernel runs in place of the last op, and so reads its inputs late.
 static bool canRunAt(Operation *last, const LinalgGemm &gemm) {
   Value c = gemm.problem.accumulate ? gemm.c : Value();
-  return llvm::all_of(std::array{gemm.a, gemm.b, gemm.bias, c},
-                      [&](Value input) { return lastsUntil(input, last); });
+  auto lasts = [&](Value input) { return lastsUntil(input, last); };
+  return llvm::all_of(std::array{gemm.a, gemm.b, c}, lasts) &&
+         llvm::all_of(gemm.vectors(), lasts);
 }
 
 /// Follows the users of the result in their order. The epilogue may end
 /// wherever nothing else still needs an earlier value.
-static LinalgGemm fuseTensors(Operation *op, LinalgGemm gemm,
-                              const FusionClaims &claims) {
-  Type element = getElementTypeOrSelf(gemm.c);
-  if (LinalgGemm started = gemm;
-      takeStart(started, contentOf(op->getOpOperand(2), element)) &&
-      claims.allow(op, started) && lastsUntil(started.bias, op))
-    gemm = started;
+static LinalgGemm followUsers(Operation *op, const LinalgGemm &gemm,
+                              const FusionClaims &claims, Type element) {
   LinalgGemm best = gemm;
-  Formulas known = {{op->getResult(0), Formula::ofResult(gemm.bias)}};
+  Formulas known = {
+      {op->getResult(0),
+       Formula::ofResult(
+           {.bias = gemm.bias, .isInteger = isInteger(gemm.problem.cType)})}};
   llvm::SmallPtrSet<Operation *, 4> waiting;
   SmallVector<Operation *> ops;
   for (Operation *last = op;
        takesEpilogue(element) && ops.size() < maxOpsSearched;) {
     for (Operation *user : last->getUsers()) {
-      // Only `--dim` gets here with dynamic sizes, and stands for static ones.
-      if (isa<tensor::DimOp>(user) &&
-          !cast<ShapedType>(gemm.c.getType()).hasStaticShape())
+      // Lowering gets sizes from elsewhere.
+      if (auto size = dyn_cast<tensor::DimOp>(user);
+          size && size.getConstantIndex())
         continue;
       if (user->getBlock() != op->getBlock())
         return best;
@@ -162,18 +203,46 @@ static LinalgGemm fuseTensors(Operation *op, LinalgGemm gemm,
     waiting.erase(last);
     ops.push_back(last);
     bool reshapes = keepsColumns(last);
+    auto slice = dyn_cast<tensor::ExtractSliceOp>(last);
     std::optional<Formula> formula = reshapes
                                          ? known.lookup(last->getOperand(0))
-                                         : formulaOf(last, known, element);
+                                     : slice ? halfOf(slice, known)
+                                             : formulaOf(last, known, element);
     // C is copied to the result, which must then have its shape.
     if (!formula || (reshapes && gemm.problem.accumulate))
       break;
     known[last->getResult(0)] = *formula;
-    if (!waiting.empty() || reshapes)
+    if (!waiting.empty() || reshapes || slice)
       continue;
-    std::optional<LinalgGemm> fused = withEpilogue(gemm, ops, *formula);
+    std::optional<LinalgGemm> fused =
+        withEpilogue(gemm, ops, *formula, element);
     if (fused && claims.allow(op, *fused) && canRunAt(last, *fused))
       best = *fused;
+  }
+  return best;
+}
+
+/// Takes the type of result with which the most ops are fused.
+static LinalgGemm fuseTensors(Operation *op, LinalgGemm gemm,
+                              const FusionClaims &claims) {
+  Type sums = getElementTypeOrSelf(gemm.c),
+       input = getElementTypeOrSelf(gemm.a);
+  if (LinalgGemm started = gemm;
+      takeStart(started, contentOf(op->getOpOperand(2), sums)) &&
+      claims.allow(op, started) && lastsUntil(started.bias, op))
+    gemm = started;
+  LinalgGemm best = followUsers(op, gemm, claims, sums);
+  if (gemm.problem.accumulate || sums.getIntOrFloatBitWidth() != 32)
+    return best;
+  Builder types(op);
+  for (Type element :
+       {types.getF32Type(), types.getF16Type(), types.getBF16Type()}) {
+    if (element == sums ||
+        (element != input && byteSize(gemm.problem.aType) > 1))
+      continue;
+    if (LinalgGemm other = followUsers(op, gemm, claims, element);
+        other.epilogue.size() > best.epilogue.size())
+      best = other;
   }
   return best;
 }
@@ -187,7 +256,7 @@ static bool mayChangeAny(Operation *op, ArrayRef<Value> buffers) {
 /// What `op` reads, as it is written and as `formula` sees through it.
 static SmallVector<Value> inputsOf(Operation *op, const Formula &formula) {
   SmallVector<Value> inputs = cast<linalg::LinalgOp>(op).getDpsInputs();
-  llvm::append_values(inputs, formula.vector, formula.bias);
+  llvm::append_values(inputs, formula.vector.value, formula.x.bias);
   return inputs;
 }
 
@@ -206,7 +275,7 @@ static void takeBufferStart(Operation *op, LinalgGemm &gemm) {
                  : std::nullopt;
   if (!start || structured.getDpsInits()[0] != gemm.c)
     return;
-  if (start->vector && start->vector.getType() == gemm.c.getType())
+  if (start->vector && start->vector.value.getType() == gemm.c.getType())
     return;
   SmallVector<Value> inputs = inputsOf(writer, *start);
   if (llvm::any_of(between, [&](Operation *other) {
@@ -248,7 +317,7 @@ static LinalgGemm fuseBuffers(Operation *op, LinalgGemm gemm,
   if (claims.allow(op, started))
     gemm = started;
   LinalgGemm best = gemm;
-  Formulas written = {{gemm.c, Formula::ofResult(gemm.bias)}};
+  Formulas written = {{gemm.c, Formula::ofResult({.bias = gemm.bias})}};
   SmallVector<Value> inputs = {gemm.a, gemm.b, gemm.bias};
   if (gemm.start)
     llvm::append_range(inputs, inputsOf(gemm.start, Formula()));
@@ -269,7 +338,8 @@ static LinalgGemm fuseBuffers(Operation *op, LinalgGemm gemm,
     written[output] = *formula;
     llvm::append_range(inputs, inputsOf(next, *formula));
     ops.push_back(next);
-    std::optional<LinalgGemm> fused = withEpilogue(gemm, ops, *formula);
+    std::optional<LinalgGemm> fused =
+        withEpilogue(gemm, ops, *formula, element);
     if (fused && claims.allow(op, *fused) &&
         canSkipBuffers(op, *fused, written, output)) {
       best = *fused;

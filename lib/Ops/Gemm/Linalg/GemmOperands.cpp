@@ -3,6 +3,7 @@
 #include "wavetune/Ops/Gemm/Linalg/GemmOperands.h"
 
 #include "wavetune/Codegen/Builder.h"
+#include "wavetune/Ops/Gemm/Ranges.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -25,16 +26,16 @@ static Expected<int64_t> agree(size_t which, SmallVector<int64_t> stated,
     return makeError("its operands disagree on {0}", sizeNames[which]);
   if (!stated.empty())
     return stated.front();
-  if (!dynamic[which])
+  if (!dynamic.values[which])
     return makeError("its size {0} is dynamic; give a value with --dim {0}=N",
                      sizeNames[which]);
-  return dynamic[which];
+  return dynamic.values[which];
 }
 
 Expected<GemmProblem> wavetune::withOperands(GemmProblem layout,
                                              const OperandTypes &types,
                                              Fp8Kind fp8,
-                                             const DynamicSizes &dynamic) {
+                                             DynamicSizes dynamic) {
   ArrayRef<int64_t> a = types[0].getShape(), b = types[1].getShape(),
                     c = types[2].getShape();
   size_t row = c.size() - 2, column = row + 1;
@@ -45,6 +46,13 @@ Expected<GemmProblem> wavetune::withOperands(GemmProblem layout,
   }
   size_t aK = layout.transA ? row : column, aM = layout.transA ? column : row;
   size_t bN = layout.transB ? row : column, bK = layout.transB ? column : row;
+  if (ShapedType::isDynamic(a[aM]) && ShapedType::isDynamic(c[row])) {
+    if (!dynamic.values[1] && layout.batch == 1 && !layout.transA) {
+      dynamic.values[1] = usualMostRows;
+      dynamic.leastM = 1;
+    }
+    layout.leastM = dynamic.leastM;
+  }
   WT_TRY(layout.m, agree(1, {a[aM], c[row]}, dynamic));
   WT_TRY(layout.n, agree(2, {b[bN], c[column]}, dynamic));
   WT_TRY(layout.k, agree(3, {a[aK], b[bK]}, dynamic));

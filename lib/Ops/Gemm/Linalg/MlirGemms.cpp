@@ -4,6 +4,7 @@
 
 #include "MlirExcerpts.h"
 #include "wavetune/Ops/Gemm/Linalg/Constants.h"
+#include "wavetune/Ops/Gemm/Linalg/Coverage.h"
 #include "wavetune/Ops/Gemm/Linalg/GemmMatcher.h"
 #include "wavetune/Ops/Gemm/Linalg/RockGemm.h"
 #include "wavetune/Support/Input.h"
@@ -74,13 +75,15 @@ private:
   LogicalResult parse(StringRef contents);
   Error addExcerpt(const MlirExcerpts &excerpts,
                    const MlirExcerpts::Statement &statement);
-  void leaveOut(StringRef place, StringRef name, Error cause);
+  void leaveOut(StringRef place, StringRef name, Error cause,
+                Operation *op = nullptr);
+  MlirGemms finish();
   std::string placeOf(Operation *op) const;
   std::string placeOf(const MlirExcerpts::Statement &statement) const {
     return (path + ":" + Twine(statement.line)).str();
   }
   Error addProblems(Operation *op, StringRef place);
-  Expected<std::vector<GemmProblem>> problemsOf(linalg::LinalgOp op);
+  Expected<std::vector<LinalgGemm>> gemmsOf(linalg::LinalgOp op);
 
   StringRef path;
   std::vector<DynamicSizes> sizes;
@@ -92,7 +95,11 @@ private:
   Block top;
   /// The first error that MLIR reported, and its line if it has one.
   std::string complaint, complaintLine;
-  GemmMatcher matcher;
+  /// Whether the whole file is valid, so that an op's neighbours can be read.
+  bool isWhole = false;
+  /// One for each of `sizes`.
+  std::vector<GemmMatcher> matchers;
+  Coverage coverage;
   MlirGemms result;
 };
 } // namespace
@@ -126,23 +133,19 @@ std::string Reader::placeOf(Operation *op) const {
                        sources.FindLineNumber(place->loc.Start));
 }
 
-/// What is fused does not depend on the sizes, so it is found once.
-Expected<std::vector<GemmProblem>> Reader::problemsOf(linalg::LinalgOp op) {
-  std::optional<GemmProblem> fused;
-  if (fuse) {
-    WT_TRY(GemmReadings readings, matcher.match(op, sizes.front()));
-    fused = readings.fused.problem;
+Expected<std::vector<LinalgGemm>> Reader::gemmsOf(linalg::LinalgOp op) {
+  std::vector<LinalgGemm> gemms;
+  matchers.resize(sizes.size());
+  for (auto [dynamic, matcher] : llvm::zip_equal(sizes, matchers)) {
+    if (!isWhole) {
+      WT_TRY(gemms.emplace_back(),
+             matchGemm(op, dynamic, /*throughViews=*/false));
+      continue;
+    }
+    WT_TRY(GemmReadings readings, matcher.match(op, dynamic));
+    gemms.push_back(fuse ? readings.fused : readings.alone);
   }
-  std::vector<GemmProblem> problems;
-  for (const DynamicSizes &dynamic : sizes) {
-    WT_TRY(LinalgGemm gemm, matchGemm(op, dynamic));
-    GemmProblem &problem = problems.emplace_back(fused.value_or(gemm.problem));
-    problem.batch = gemm.problem.batch;
-    problem.m = gemm.problem.m;
-    problem.n = gemm.problem.n;
-    problem.k = gemm.problem.k;
-  }
-  return problems;
+  return gemms;
 }
 
 Error Reader::addProblems(Operation *op, StringRef place) {
@@ -158,17 +161,21 @@ Error Reader::addProblems(Operation *op, StringRef place) {
   std::vector<GemmProblem> problems;
   bool packsB = false;
   if (structured) {
-    WT_TRY(problems, problemsOf(structured));
-    packsB = canPackB(cantFail(matchGemm(structured, sizes.front())));
+    WT_TRY(std::vector<LinalgGemm> gemms, gemmsOf(structured));
+    for (const LinalgGemm &gemm : gemms)
+      problems.push_back(gemm.problem);
+    packsB = canPackB(gemms.front());
   } else {
     for (const DynamicSizes &dynamic : sizes) {
       WT_TRY(problems.emplace_back(), matchRockGemm(op, dynamic));
     }
   }
+  coverage.take(problems.front());
   for (const GemmProblem &problem : problems)
-    result.list.add(
-        problem,
-        {.place = place.str(), .fp8 = fp8KindOf(op), .packsB = packsB});
+    result.list.add(problem, {.place = place.str(),
+                              .fp8 = fp8KindOf(op),
+                              .packsB = packsB,
+                              .calls = 1});
   return Error::success();
 }
 
@@ -179,6 +186,11 @@ Error Reader::addExcerpt(const MlirExcerpts &excerpts,
     return Error::success();
   if (!statement.rest.starts_with("linalg."))
     return notRead();
+  if (statement.name.contains("matmul_transpose_"))
+    return makeError("MLIR 22 has removed this op; write it as {0} with "
+                     "indexing_maps, or run your older mlir-opt with "
+                     "--linalg-generalize-named-ops",
+                     statement.name.split("_transpose_").first);
   StringRef op = MlirExcerpts::extentOf(statement);
   // A product is a reduction that multiplies; its attributes may be an alias.
   if (isGeneric &&
@@ -193,23 +205,43 @@ Error Reader::addExcerpt(const MlirExcerpts &excerpts,
   return addProblems(&block.back(), placeOf(statement));
 }
 
-void Reader::leaveOut(StringRef place, StringRef name, Error cause) {
+void Reader::leaveOut(StringRef place, StringRef name, Error cause,
+                      Operation *op) {
   if (!cause)
     return;
   result.leftOut.push_back(
       llvm::formatv("{0}: {1}: {2}", place, name, toString(std::move(cause))));
-  if (!name.contains("conv") && !name.contains("vec") &&
-      !name.ends_with(".dot"))
-    result.list.leaveOut(result.leftOut.back());
+  if (name.contains("conv") || name.contains("vec") || name.ends_with(".dot"))
+    return;
+  result.list.leaveOut(result.leftOut.back());
+  coverage.leave(isWhole ? op : nullptr);
+}
+
+MlirGemms Reader::finish() {
+  result.list.summaries = {path.str() + ": " + coverage.describe()};
+  return std::move(result);
+}
+
+/// IREE's functions are written as MLIR's own. The names have the same length,
+/// so every place in the file stays.
+static std::string withPlainFunctions(StringRef contents) {
+  std::string text = contents.str();
+  for (StringRef name : {"util.func ", "util.return", "util.call "})
+    for (size_t at = 0; (at = text.find(name, at)) != std::string::npos;)
+      text.replace(at, 4, "func");
+  return text;
 }
 
 Expected<MlirGemms> Reader::read(StringRef contents) {
   contents.consume_front(byteOrderMark);
-  if (succeeded(parse(contents))) {
-    // Fusion reads a GEMM's neighbours, which must then be valid too.
-    fuse = fuse && llvm::all_of(top, [](Operation &op) {
-             return succeeded(verify(&op));
-           });
+  bool isRenamed = contents.contains("util.func ") &&
+                   !isBytecode(llvm::MemoryBufferRef(contents, path));
+  if (succeeded(parse(isRenamed ? withPlainFunctions(contents) : contents))) {
+    isWhole =
+        llvm::all_of(top, [](Operation &op) { return succeeded(verify(&op)); });
+    if (fuse && !isWhole)
+      result.whyUnfused =
+          llvm::formatv("{0}{1}: {2}", path, complaintLine, complaint);
     // As in `mlir-opt`, symbols at the top find each other.
     ModuleOp module = ModuleOp::create(UnknownLoc::get(&context));
     module.getBody()->getOperations().splice(module.end(), top.getOperations());
@@ -219,25 +251,26 @@ Expected<MlirGemms> Reader::read(StringRef contents) {
       if (!isa<linalg::LinalgOp>(op) && !isProduct(name))
         return;
       std::string place = placeOf(op);
-      leaveOut(place, name, addProblems(op, place));
+      leaveOut(place, name, addProblems(op, place), op);
     });
-    return std::move(result);
+    return finish();
   }
   // MLIR cannot skip an op whose syntax it does not know.
   llvm::Regex unknownOp(
       "not found for custom op|^custom op '[^']*' is unknown");
   std::string refusal =
       llvm::formatv("{0}{1}: {2}", path, complaintLine, complaint);
-  if (!unknownOp.match(complaint))
+  if (!unknownOp.match(complaint) && !isRenamed)
     return makeError("{0}", refusal);
-  fuse = false;
+  if (fuse)
+    result.whyUnfused = refusal;
   MlirExcerpts excerpts(contents);
   for (const MlirExcerpts::Statement &statement : excerpts.statements)
     leaveOut(placeOf(statement), statement.name,
              addExcerpt(excerpts, statement));
   if (result.list.problems.empty() && result.leftOut.empty())
     return makeError("{0}", refusal);
-  return std::move(result);
+  return finish();
 }
 
 Expected<MlirGemms> wavetune::readMlirGemms(StringRef path, StringRef contents,

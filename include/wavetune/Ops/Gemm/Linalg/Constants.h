@@ -13,6 +13,9 @@ namespace wavetune {
 /// Null for any other value, and where the file has left the numbers out.
 mlir::ElementsAttr constantElements(mlir::Value value);
 
+/// The bytes of `constantElements`; those of one element if all are the same.
+ArrayRef<char> bytesOf(mlir::Attribute elements);
+
 /// Whether the host can multiply by a packed copy of B instead.
 bool canPackB(const LinalgGemm &gemm);
 

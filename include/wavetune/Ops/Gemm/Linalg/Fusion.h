@@ -18,13 +18,14 @@ public:
 
 private:
   llvm::DenseSet<mlir::Operation *> fused;
-  /// The tensors that kernels read as a bias, and those that they never store.
-  llvm::DenseSet<mlir::Value> biases, skipped;
+  /// The tensors that kernels read as a bias or a scale, and those that they
+  /// never store.
+  llvm::DenseSet<mlir::Value> vectors, skipped;
 };
 
 /// Returns `gemm`, which `op` computes, with the start of zeros or of a bias,
-/// the bias add and the activation that are safe to fuse, and claims those. No
-/// IR changes.
+/// the scales, bias add, activation and rounding that are safe to fuse, and
+/// claims those. No IR changes.
 LinalgGemm fuseNeighbours(mlir::linalg::LinalgOp op, LinalgGemm gemm,
                           FusionClaims &claims);
 

@@ -21,12 +21,13 @@ struct GemmReadings {
 class GemmMatcher {
 public:
   /// Fails, with the reason, unless `op` computes exactly a `GemmProblem`.
-  /// Without `dynamic`, all sizes must be static.
-  Expected<GemmReadings>
-  match(mlir::linalg::LinalgOp op,
-        const std::optional<DynamicSizes> &dynamic = std::nullopt) {
-    WT_TRY(LinalgGemm alone, matchGemm(op, dynamic));
-    return GemmReadings{alone, fuseNeighbours(op, alone, claims)};
+  Expected<GemmReadings> match(mlir::linalg::LinalgOp op,
+                               const DynamicSizes &dynamic = {}) {
+    WT_TRY(LinalgGemm direct, matchGemm(op, dynamic, /*throughViews=*/true));
+    return GemmReadings{
+        llvm::expectedToOptional(matchGemm(op, dynamic, /*throughViews=*/false))
+            .value_or(direct),
+        fuseNeighbours(op, direct, claims)};
   }
 
 private:

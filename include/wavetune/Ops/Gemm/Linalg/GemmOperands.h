@@ -12,8 +12,13 @@
 
 namespace wavetune {
 
-/// What stands in for a dynamic batch dimension, M, N and K; 0 for nothing.
-using DynamicSizes = std::array<int64_t, 4>;
+struct DynamicSizes {
+  /// What stands in for a dynamic batch dimension, M, N and K; 0 for nothing.
+  /// Then the rows of one matrix become the usual range.
+  std::array<int64_t, 4> values = {};
+  /// If not 0, M is a range from this up.
+  int64_t leastM = 0;
+};
 /// Their names, as in a config line.
 constexpr std::array<StringRef, 4> sizeNames = {"g", "m", "n", "k"};
 
@@ -23,7 +28,7 @@ using OperandTypes = std::array<mlir::ShapedType, 3>;
 /// Returns `layout`, whose transposes are set, with sizes and element types.
 Expected<GemmProblem> withOperands(GemmProblem layout,
                                    const OperandTypes &types, Fp8Kind fp8,
-                                   const DynamicSizes &dynamic);
+                                   DynamicSizes dynamic);
 
 /// The encoding of 8-bit floats that the operands of `op` use.
 Fp8Kind fp8KindOf(mlir::Operation *op);

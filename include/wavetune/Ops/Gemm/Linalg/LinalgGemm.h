@@ -5,6 +5,7 @@
 #ifndef WAVETUNE_OPS_GEMM_LINALG_LINALGGEMM_H
 #define WAVETUNE_OPS_GEMM_LINALG_LINALGGEMM_H
 
+#include "wavetune/Ops/Gemm/Linalg/Formula.h"
 #include "wavetune/Ops/Gemm/Linalg/GemmOperands.h"
 
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
@@ -15,15 +16,21 @@ namespace wavetune {
 struct LinalgGemm {
   GemmProblem problem;
   mlir::Value a, b, c, bias;
+  Multiplier scaleA, scaleB;
+  /// The elements before the first that is read, where the op has a slice.
+  int64_t offsetA = 0, offsetB = 0;
+  /// The ops that made the op's own inputs from `a` and `b`.
+  SmallVector<mlir::Operation *> passed;
   /// The fused op that fills a memref C, and those that follow, in order.
   mlir::Operation *start = nullptr;
   SmallVector<mlir::Operation *> epilogue;
 
-  /// One for each of the problem's operands; null for the workspace.
-  SmallVector<mlir::Value> values() const {
-    SmallVector<mlir::Value> all = {a, b, c, nullptr, bias};
-    all.resize(problem.operands().size());
-    return all;
+  /// One for each of the problem's operands; null for the workspace, for M, and
+  /// for a scale that is only a constant.
+  SmallVector<mlir::Value> values() const;
+  /// What the epilogue reads; any may be null.
+  std::array<mlir::Value, 3> vectors() const {
+    return {bias, scaleA.value, scaleB.value};
   }
 };
 
@@ -36,10 +43,9 @@ bool multipliesMatrices(mlir::linalg::LinalgOp op);
 SmallVector<mlir::linalg::LinalgOp> findContractions(mlir::Operation *root);
 
 /// Fails, with the reason, unless `op` computes exactly a `GemmProblem`.
-/// Without `dynamic`, all sizes must be static.
-Expected<LinalgGemm>
-matchGemm(mlir::linalg::LinalgOp op,
-          const std::optional<DynamicSizes> &dynamic = std::nullopt);
+/// With `throughViews`, the inputs are what the op's own are `viewsOf`.
+Expected<LinalgGemm> matchGemm(mlir::linalg::LinalgOp op,
+                               const DynamicSizes &dynamic, bool throughViews);
 
 } // namespace wavetune
 

@@ -16,6 +16,8 @@ struct MlirGemms {
   ProblemList list;
   /// One "FILE:LINE: cause" for each multiplication that is not in `list`.
   std::vector<std::string> leftOut;
+  /// Why the ops were read without their neighbours, if they were.
+  std::string whyUnfused;
 };
 
 /// Whether `path` and its contents are MLIR, as text or bytecode.
@@ -25,9 +27,9 @@ bool looksLikeMlir(StringRef path, StringRef contents);
 Error checkDims(ArrayRef<StringRef> dims);
 
 /// Reads `contents`, which messages call `path`. `dims` holds the values of
-/// `--dim`: "128" for every dynamic size, "m=128" for one of g, m, n and k, and
-/// "m=1,128" for a problem with each value. With `fuse`, the problems are those
-/// that `wavetune-gemm-pipeline` looks up.
+/// `--dim`: "128" for a dynamic m, n and k, "g=128" for one size,
+/// "m=1,128" for a problem with each value, and "m=1:128" for a range. With
+/// `fuse`, the problems are those that `wavetune-gemm-pipeline` looks up.
 Expected<MlirGemms> readMlirGemms(StringRef path, StringRef contents,
                                   ArrayRef<StringRef> dims, bool fuse = true);
 
