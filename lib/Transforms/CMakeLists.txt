@@ -7,6 +7,6 @@ tablegen(MLIR Passes.md -gen-pass-doc EXTRA_INCLUDES ${MLIR_INCLUDE_DIRS})
 add_public_tablegen_target(WavetunePassesIncGen)
 
 add_wavetune_library(Transforms
-  USES Codegen Database Gemm GemmKernels GemmLinalg LlvmTransforms Target
+  USES Codegen Database Gemm GemmKernels GemmLinalg LlvmTransforms Support Target
   LINK MLIR)
 add_dependencies(WavetuneTransforms WavetunePassesIncGen)

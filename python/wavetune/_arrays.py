@@ -2,6 +2,7 @@
 """Reads where an array is and how it is laid out, and makes another of its kind."""
 
 import functools
+import struct
 import sys
 from collections.abc import Hashable
 from typing import Any, NamedTuple, TypeAlias
@@ -73,6 +74,9 @@ class Kind:
         space = like.__array_namespace__()
         return space.empty(shape, dtype=getattr(space, dtype), device=like.device)
 
+    def address(self, x: Array, stream: int, held: list[object]) -> int:
+        return self.read(x, stream, held)[0]
+
     def stream(self, x: Array) -> int:
         return 0
 
@@ -81,12 +85,21 @@ class Kind:
         return _hip.workspace(device, stream, size)
 
 
+# In NumPy's C interface, the address is an array's first field. Asking `x.ctypes` for
+# it takes a microsecond.
+_HEAD, _read_address = object.__basicsize__, struct.Struct("P").unpack_from
+
+
 class _NumPy(Kind):
     def __init__(self) -> None:
         self._numpy = sys.modules["numpy"]
 
     def read(self, x: Array, stream: int, held: list[object]) -> tuple[int, Hashable]:
-        return x.ctypes.data, (x.shape, x.strides, x.dtype)
+        return _read_address(_dlpack.MEMORY, id(x) + _HEAD)[0], (
+            x.shape,
+            x.strides,
+            x.dtype,
+        )
 
     def layout(self, facts: Facts) -> Layout:
         shape, strides, dtype = facts
@@ -138,6 +151,9 @@ class _Torch(Kind):
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:
         return like.new_empty(shape, dtype=getattr(self._torch, dtype))
+
+    def address(self, x: Array, stream: int, held: list[object]) -> int:
+        return int(x.data_ptr())
 
     def stream(self, x: Array) -> int:
         return self._torch.cuda.current_stream(x.device).cuda_stream if x.is_cuda else 0

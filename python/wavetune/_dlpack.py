@@ -32,7 +32,7 @@ _pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
 # Reading at an address through this costs a fraction of `string_at`.
-_MEMORY = (ctypes.c_char * (1 << 62)).from_address(0)
+MEMORY = (ctypes.c_char * (1 << 62)).from_address(0)
 
 
 def dense_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -67,20 +67,18 @@ def read(x: Array, stream: int, held: list[object]) -> tuple[int, Hashable]:
     name = _name_of(capsule)
     at, flags = _pointer_of(capsule, name), 0
     if name == b"dltensor_versioned":
-        major, _, _, _, flags = _VERSIONED.unpack_from(_MEMORY, at)
+        major, _, _, _, flags = _VERSIONED.unpack_from(MEMORY, at)
         if major != 1:
             raise UsageError(f"version {major} of DLPack is not known")
         at += _VERSIONED.size
     elif name != b"dltensor":
         raise UsageError(f"__dlpack__ gave a capsule named {name!r}")
     data, _, _, rank, code, bits, lanes, sizes, steps, offset = _TENSOR.unpack_from(
-        _MEMORY, at
+        MEMORY, at
     )
-    shape = struct.unpack_from(f"{rank}q", _MEMORY, sizes)
+    shape = struct.unpack_from(f"{rank}q", MEMORY, sizes)
     strides = (
-        struct.unpack_from(f"{rank}q", _MEMORY, steps)
-        if steps
-        else dense_strides(shape)
+        struct.unpack_from(f"{rank}q", MEMORY, steps) if steps else dense_strides(shape)
     )
     dtype = _SMALL_FLOATS.get(code) or f"{_FAMILIES.get(code, 'unknown')}{bits}"
     return data + offset, (

@@ -63,11 +63,13 @@ def matmul(
     kind = kind_of(type(a))
     stream = kind.stream(a) if stream is None else _handle(stream)
     arrays = (a, b, out, None, bias, scale_a, scale_b, ends)
-    operands = [0] * (len(arrays) + 1)
-    facts: list[Facts] = [None] * len(arrays)
+    operands = [0] * 9
+    facts: list[Facts] = [None] * 8
     held: list[object] = []
-    for i, x in enumerate(arrays):
-        if x is not None or i == 1:
+    operands[0], facts[0] = kind.read(a, stream, held)
+    operands[1], facts[1] = kind_of(type(b)).read(b, stream, held)
+    for i in (2, 4, 5, 6, 7):
+        if (x := arrays[i]) is not None:
             operands[i], facts[i] = kind_of(type(x)).read(x, stream, held)
     key = (*facts, activation, out_dtype, db, threads)
     if not (found := _calls.get(key)):
@@ -88,7 +90,7 @@ def matmul(
     product, kernel = found
     if out is None:
         out = kind.empty(a, product.shape, product.dtype)
-        operands[2] = kind.read(out, stream, held)[0]
+        operands[2] = kind.address(out, stream, held)
     else:
         kind_of(type(out)).prepare_to_write(out, facts[2])
     if kernel:

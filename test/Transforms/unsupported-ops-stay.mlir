@@ -1,15 +1,15 @@
 // RUN: wavetune-opt %s --wavetune-lower-gemm=target=gfx942 --verify-diagnostics | FileCheck %s
 // CHECK-NOT: gpu.launch_func
 
-func.func @dynamic(%a: memref<?x8xf32>, %b: memref<8x8xf32>, %c: memref<?x8xf32>) {
-  // expected-remark @+1 {{leaves this linalg.matmul as it is: its sizes are dynamic}}
-  linalg.matmul ins(%a, %b : memref<?x8xf32>, memref<8x8xf32>) outs(%c : memref<?x8xf32>)
+func.func @dynamic(%a: memref<?x8x8xf32>, %c: memref<?x8x8xf32>) {
+  // expected-remark @+1 {{leaves this linalg.batch_matmul as it is: its sizes are dynamic}}
+  linalg.batch_matmul ins(%a, %a : memref<?x8x8xf32>, memref<?x8x8xf32>) outs(%c : memref<?x8x8xf32>)
   return
 }
 
-func.func @strided(%a: memref<8x8xf32, strided<[16, 1]>>, %b: memref<8x8xf32>, %c: memref<8x8xf32>) {
-  // expected-remark @+1 {{is not dense and row-major}}
-  linalg.matmul ins(%a, %b : memref<8x8xf32, strided<[16, 1]>>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
+func.func @strided(%a: memref<8x8xf32, strided<[16, 2]>>, %b: memref<8x8xf32>, %c: memref<8x8xf32>) {
+  // expected-remark @+1 {{is not row-major with static strides}}
+  linalg.matmul ins(%a, %b : memref<8x8xf32, strided<[16, 2]>>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
   return
 }
 

@@ -245,6 +245,8 @@ def numbers(text, first_passes=""):
         f"{LLVM}/libmlir_runner_utils.so,{LLVM}/libmlir_c_runner_utils.so"
     )
     printed = run(
+        "env",
+        "WAVETUNE_STANDIN_PRIVATE_MEMORY=1",
         "mlir-runner",
         "-entry-point-result=void",
         f"-shared-libs={libraries}",
