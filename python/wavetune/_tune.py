@@ -16,8 +16,11 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-def _take_device(problems: Problems, options: TuneOptions) -> Problems:
-    """A model's problems say where they run, unless `options` do."""
+_MODEL_TIME_LIMIT = "3m"
+
+
+def _add_defaults(problems: Problems, options: TuneOptions) -> Problems:
+    """Gives a model's problems their own device, and a time limit."""
     if isinstance(problems, str | bytes) or not isinstance(problems, Iterable):
         return problems
     items = [problems] if isinstance(problems, Mapping) else list(problems)
@@ -26,6 +29,8 @@ def _take_device(problems: Problems, options: TuneOptions) -> Problems:
         for item in items
         if isinstance(item, Mapping) and {"device", "threads", "calls"} <= item.keys()
     }
+    if places and not {"time_limit", "budget", "tuning_space"} & options.keys():
+        options["time_limit"] = _MODEL_TIME_LIMIT
     if places and not options.get("target"):
         if len(places) > 1 and not options.get("device"):
             raise UsageError(
@@ -53,7 +58,7 @@ def tune(
     """
     forget_kernels()
     if ray_address is None:
-        problems = _take_device(problems, options)
+        problems = _add_defaults(problems, options)
         files, lines = problem_words(problems)
         return records(["tune", *files, *option_words(options)], lines, check=check)
     if not importlib.util.find_spec("ray"):

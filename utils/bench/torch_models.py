@@ -20,7 +20,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import onnxruntime  # type: ignore[import-not-found]
 import torch
 import transformers  # type: ignore[import-not-found]
 from common import use_package
@@ -58,6 +57,10 @@ def ids_of(tokens: int) -> torch.Tensor:
 
 def through_onnx(model: torch.nn.Module, path: Path, threads: int) -> Run:
     """In float32, since ONNX Runtime has no bfloat16 product on the CPU."""
+    # Before conda's PyTorch, it would load a C++ library that is too old for that.
+    import onnxruntime  # type: ignore[import-not-found]
+
+    print(f"ONNX Runtime {onnxruntime.__version__}", file=sys.stderr)
     length = torch.export.Dim("length", min=1, max=512)
     wide = copy.deepcopy(model).float()
     torch.onnx.export(
@@ -95,6 +98,8 @@ def measure(name: str, directory: Path, args: argparse.Namespace) -> None:
     source, kind, dtype = MODELS[name]
     load = getattr(transformers, kind).from_pretrained
     eager, tuned = (FirstOutput(load(source, dtype=dtype)).eval() for _ in range(2))
+    # A mapped checkpoint's weights may be misaligned, which would slow the peers.
+    eager = copy.deepcopy(eager)
     database = directory / f"{name}.db"
     listed = wavetune.torch.problems(tuned, ids_of(16))
     tuning = seconds(lambda: wavetune.tune(listed, db=database, quiet=True))
@@ -127,7 +132,7 @@ def main() -> None:
     args = parser.parse_args()
     torch.set_num_threads(args.threads)
     print(
-        f"PyTorch {torch.__version__}, ONNX Runtime {onnxruntime.__version__}",
+        f"PyTorch {torch.__version__}",
         file=sys.stderr,
     )
     with tempfile.TemporaryDirectory() as directory, torch.no_grad():

@@ -67,15 +67,19 @@ def reference(
 def _launch(
     kernel: Kernel, x: Tensor, b: Tensor, bias: Tensor | None, rows: int, n: int
 ) -> Tensor | None:
+    # A checkpoint that is mapped from a file may put a tensor at any byte.
+    alignment = x.itemsize if kernel.gpu is None else _GPU_ALIGNMENT
+    if (weight := b.data_ptr()) % alignment:
+        return None
     x = x.contiguous()
+    if x.data_ptr() % alignment:
+        x = x.clone()
+    if bias is not None and bias.data_ptr() % alignment:
+        bias = bias.clone()
     y = x.new_empty((*x.shape[:-1], n))
     added = 0 if bias is None else bias.data_ptr()
-    operands = [x.data_ptr(), b.data_ptr(), y.data_ptr(), 0, added, 0, 0, 0, rows]
-    stream = 0
-    if kernel.gpu is not None:
-        if (operands[0] | operands[1] | added) % _GPU_ALIGNMENT:
-            return None
-        stream = _TENSORS.stream(x)
+    operands = [x.data_ptr(), weight, y.data_ptr(), 0, added, 0, 0, 0, rows]
+    stream = 0 if kernel.gpu is None else _TENSORS.stream(x)
     kernel.run(operands, _TENSORS, x, stream)
     return y
 

@@ -131,6 +131,15 @@ def test_a_weight_that_numpy_owns_is_not_packed(runs):
     assert len(runs) == 1 and "-packedB" not in runs[0]
 
 
+def test_a_bias_at_any_byte(runs):
+    layer = nn.Linear(32, 48)
+    layer.bias.data = torch.frombuffer(
+        bytearray(193), dtype=torch.float32, offset=1
+    ).fill_(2)
+    assert_close(apply(layer)(X), X @ layer.weight.t() + 2)
+    assert len(runs) == 1
+
+
 def test_tied_weights():
     first, second = nn.Linear(32, 48), nn.Linear(32, 48, bias=False)
     second.weight = first.weight
