@@ -22,10 +22,15 @@ function(export_database database output)
     COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 
+list(TRANSFORM KERNELS PREPEND --kernel=)
+list(TRANSFORM CHIP PREPEND --target=)
 if(PLUGIN)
   export_database("${DATABASE}" ${DIRECTORY}/kernels.jsonl --kernels)
   # The plugin does the work, so the macros are there but empty.
   export_database(${empty} ${header}.new --format header)
+  export_database("${DATABASE}" ${header}.macros --format macros ${CHIP} ${KERNELS})
+  file(READ ${header}.macros macros)
+  file(APPEND ${header}.new "${macros}")
 
   # Neither the build tool nor ccache sees what the plugin reads. A declaration
   # that is named after it reaches both, and outlives preprocessing.
@@ -41,8 +46,6 @@ if(PLUGIN)
   string(SHA256 state "${state}")
   file(APPEND ${header}.new "struct wavetune_state_${state};\n")
 else()
-  list(TRANSFORM KERNELS PREPEND --kernel=)
-  list(TRANSFORM CHIP PREPEND --target=)
   export_database("${DATABASE}" ${header}.new --format header ${CHIP} ${KERNELS})
 endif()
 file(COPY_FILE ${header}.new ${header} ONLY_IF_DIFFERENT)

@@ -3,8 +3,8 @@
 # wavetune_apply_tuning(<target> DATABASE <file> [MODE header|plugin]
 #                       [CHIP <target>] [KERNELS <name>...])
 #
-# Gives the kernels of <target> their stored waves per EU, and compiles it again
-# when those change. docs/your-kernels.md describes the arguments.
+# Gives the kernels of <target> their stored parameters and waves per EU, and
+# compiles it again when those change. docs/your-kernels.md describes the arguments.
 function(wavetune_apply_tuning target)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "DATABASE;MODE;CHIP" "KERNELS")
   if(NOT ARG_MODE)
@@ -21,6 +21,8 @@ function(wavetune_apply_tuning target)
   set(header ${directory}/wavetune_kernels.h)
   file(MAKE_DIRECTORY ${directory})
   target_include_directories(${target} PRIVATE ${directory})
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX,HIP>:-include${header}>")
   _wavetune_add_dependency(${target} ${header})
 
   set(plugin "")
@@ -64,10 +66,8 @@ function(_wavetune_load_plugin target directory chip)
   cmake_path(GET WAVETUNE_EXECUTABLE PARENT_PATH bin)
   find_file(WAVETUNE_LLVM_PLUGIN WavetuneLLVMPlugin.so HINTS ${bin}/../lib
     REQUIRED)
-  set(options -fpass-plugin=${WAVETUNE_LLVM_PLUGIN}
-    -include${directory}/wavetune_kernels.h)
   target_compile_options(${target} PRIVATE
-    "$<$<COMPILE_LANGUAGE:CXX,HIP>:${options}>")
+    "$<$<COMPILE_LANGUAGE:CXX,HIP>:-fpass-plugin=${WAVETUNE_LLVM_PLUGIN}>")
 
   set(environment WAVETUNE_DB=${directory}/kernels.jsonl)
   if(chip)

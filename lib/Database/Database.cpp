@@ -214,8 +214,10 @@ Expected<int64_t> Database::countOtherEntries() const {
   return impl->query([](Tables tables) { return tables.countOtherEntries(); });
 }
 
-Expected<std::vector<KernelEntry>> Database::allKernelEntries() const {
-  return impl->query([](Tables tables) { return tables.allKernelEntries(); });
+Expected<std::vector<KernelEntry>>
+Database::allKernelEntries(bool withTrials) const {
+  return impl->query(
+      [&](Tables tables) { return tables.allKernelEntries(withTrials); });
 }
 
 Expected<std::vector<Trial>> Database::trials(const Target &target,

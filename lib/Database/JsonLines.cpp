@@ -79,6 +79,17 @@ std::string wavetune::toJsonLine(const KernelEntry &entry) {
     out.attribute("runtime", StringRef(entry.runtime));
     if (!entry.sweep.empty())
       out.attribute("sweep", toString(entry.sweep));
+    if (!entry.parameters.empty())
+      out.attribute("parameters_are", toString(entry.parameterUse));
+    for (const auto &[name, value] : entry.parameters)
+      out.attribute(parameterPrefix.str() + name, StringRef(value));
+    if (const std::optional<SweepTrial> &trial = entry.trial) {
+      out.attribute("trial", StringRef(trial->context));
+      if (!trial->failure.empty())
+        out.attribute("failure", StringRef(trial->failure));
+      writeNumber(out, "cost", trial->cost);
+      writeNumber(out, "worst", trial->worst);
+    }
   });
 }
 
@@ -236,10 +247,23 @@ static Expected<KernelEntry> readKernelEntry(const json::Object &object) {
   reader.read("compiler", text, entry.compiler);
   reader.read("runtime", text, entry.runtime);
   reader.read("sweep", text, sweep);
+  std::string use = "macros";
+  reader.read("parameters_are", text, use);
+  for (const auto &field : object)
+    if (StringRef name = field.first; name.consume_front(parameterPrefix))
+      reader.read(field.first, text, entry.parameters[name.str()]);
+  if (object.get("trial")) {
+    SweepTrial &trial = entry.trial.emplace();
+    reader.read("trial", text, trial.context);
+    reader.read("failure", text, trial.failure);
+    reader.read("cost", "a number", trial.cost);
+    reader.read("worst", "a number", trial.worst);
+  }
   WT_TRY(entry.target, finishWithTarget(reader, object,
                                         {"target", "kernel", "waves_per_eu"}));
   WT_TRY(entry.wavesPerEu, parseWavesPerEuText(value, entry.target));
   WT_TRY(entry.origin, parseOrigin(origin));
+  WT_TRY(entry.parameterUse, parseParameterUse(use));
   WT_TRY(entry.sweep, parseSweepPoints(sweep));
   if (maxThreads)
     entry.maxThreads = int(std::clamp<int64_t>(*maxThreads, 0, INT32_MAX));

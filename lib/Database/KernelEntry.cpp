@@ -28,9 +28,9 @@ static Expected<const Processor *> processorOf(const Target &target) {
 
 Expected<std::optional<WavesPerEu>>
 wavetune::parseWavesPerEuText(StringRef text, const Target &target) {
-  WT_TRY(const Processor *processor, processorOf(target));
   if (text.equals_insensitive(leaveAlone))
     return std::nullopt;
+  WT_TRY(const Processor *processor, processorOf(target));
   return WavesPerEu::parse(text, *processor);
 }
 
@@ -43,6 +43,22 @@ Error wavetune::verifyKernelEntry(const KernelEntry &entry) {
   WT_CHECK(verifyKernelPattern(entry.kernel));
   WT_CHECK(
       parseWavesPerEuText(wavesPerEuText(entry), entry.target).takeError());
+  if (entry.parameters.empty())
+    WT_CHECK(processorOf(entry.target).takeError());
+  for (const auto &[name, value] : entry.parameters) {
+    WT_CHECK(entry.trial ? verifyText("parameter", name)
+                         : verifyParameterName(name));
+    WT_CHECK(verifyParameterValue(value, entry.parameterUse));
+  }
+  if (const std::optional<SweepTrial> &trial = entry.trial) {
+    WT_CHECK(verifyText("trial", trial->context));
+    WT_CHECK(verifyText("failure", trial->failure));
+    if (entry.parameters.empty() ||
+        trial->failure.empty() != trial->cost.has_value() ||
+        !(trial->cost.value_or(1) > 0 && trial->worst.value_or(1) > 0))
+      return makeError("a trial has parameters, and either a 'failure' or a "
+                       "'cost' above zero");
+  }
   if (entry.maxThreads &&
       (*entry.maxThreads < 1 || *entry.maxThreads > maxBlockSize))
     return makeError("the most threads in a block must be from 1 to {0}",
@@ -53,7 +69,7 @@ Error wavetune::verifyKernelEntry(const KernelEntry &entry) {
 }
 
 bool wavetune::hasSameEffect(const KernelEntry &a, const KernelEntry &b) {
-  return a.wavesPerEu == b.wavesPerEu &&
+  return a.wavesPerEu == b.wavesPerEu && a.parameters == b.parameters &&
          (!a.wavesPerEu || a.maxThreads == b.maxThreads);
 }
 
@@ -62,7 +78,8 @@ void wavetune::sortKernelEntries(std::vector<KernelEntry> &entries) {
     return std::pair(orderOf(e.target),
                      std::tie(e.kernel, e.created, e.wavesPerEu, e.maxThreads,
                               e.fingerprint, e.speedup, e.origin, e.compiler,
-                              e.runtime, e.sweep));
+                              e.runtime, e.sweep, e.parameters, e.parameterUse,
+                              e.trial));
   };
   llvm::sort(entries, [&](const KernelEntry &a, const KernelEntry &b) {
     return order(a) < order(b);
@@ -71,7 +88,8 @@ void wavetune::sortKernelEntries(std::vector<KernelEntry> &entries) {
 
 Expected<std::vector<KernelEntry>>
 wavetune::currentKernelEntries(const Database &database) {
-  WT_TRY(std::vector<KernelEntry> all, database.allKernelEntries());
+  WT_TRY(std::vector<KernelEntry> all,
+         database.allKernelEntries(/*withTrials=*/false));
   std::vector<KernelEntry> current;
   for (KernelEntry &entry : all) {
     auto hasKey = [&](const KernelEntry &other) {

@@ -49,7 +49,10 @@ splitByProcessor(ArrayRef<KernelEntry> entries, const ExportOptions &options) {
   std::map<StringRef, Section> sections;
   for (const KernelEntry &entry : entries) {
     StringRef processor = entry.target.cpuName();
-    if (options.target && options.target->cpuName() != processor)
+    bool isOnlyParameters =
+        !entry.wavesPerEu && entry.parameterUse != ParameterUse::Macros;
+    if (isOnlyParameters ||
+        (options.target && options.target->cpuName() != processor))
       continue;
     WT_TRY(Target bare, Target::parse(processor));
     sections.try_emplace(processor, Section{options.target.value_or(bare)})
@@ -143,6 +146,79 @@ static std::string definitionOf(StringRef identifier,
                        bound);
 }
 
+static Expected<ParameterValues> parametersOf(const Section &section,
+                                              ExportOptions options) {
+  options.warn = [](const std::string &) {};
+  WT_TRY(auto macros, makeMacros(section, options));
+  ParameterValues values;
+  llvm::StringMap<StringRef> owners;
+  for (const Macro &macro : llvm::make_second_range(macros)) {
+    auto isThis = [&](StringRef kernel) {
+      return KernelNames::ofEntry(kernel).name == macro.names.name;
+    };
+    if (macro.candidates.empty() ||
+        (!options.kernels.empty() && llvm::none_of(options.kernels, isThis)))
+      continue;
+    WT_TRY(KernelEntry entry, choose(macro.candidates, section.target,
+                                     macro.firstSpelling, options));
+    if (entry.parameterUse != ParameterUse::Macros)
+      continue;
+    for (const auto &[name, value] : entry.parameters) {
+      StringRef owner =
+          owners.try_emplace(name, macro.firstSpelling).first->second;
+      if (values.try_emplace(name, value).first->second != value)
+        return makeError(
+            "'{0}' needs {1} to be {2}, and '{3}' needs {4}; sweep them in "
+            "one spec, or export each file's kernels with --kernel",
+            owner, name, values[name], macro.firstSpelling, value);
+    }
+  }
+  return values;
+}
+
+static std::string define(const ParameterValues &values) {
+  std::string text;
+  for (const auto &[name, value] : values)
+    text += llvm::formatv("#undef {0}\n#define {0} {1}\n", name, value);
+  return text;
+}
+
+/// Host code launches with these macros, but cannot see which processors the
+/// build is for. So values that all processors share hold in every pass.
+Expected<std::string>
+wavetune::makeParameterMacros(ArrayRef<KernelEntry> entries,
+                              const ExportOptions &options) {
+  WT_TRY(auto sections, splitByProcessor(entries, options));
+  std::map<StringRef, ParameterValues> all;
+  for (const auto &[processor, section] : sections) {
+    WT_TRY(ParameterValues values, parametersOf(section, options));
+    if (!values.empty())
+      all[processor] = std::move(values);
+  }
+  if (all.empty())
+    return "";
+  std::string text = llvm::formatv("\n#ifndef {0}\n", sweepingMacro);
+  if (llvm::all_equal(llvm::make_second_range(all)))
+    return text + define(all.begin()->second) + "#endif\n";
+  for (const auto &[processor, values] : all)
+    for (const auto &[name, value] : values)
+      text += llvm::formatv("#define WAVETUNE_{0}_{1} {2}\n", processor, name,
+                            value);
+  StringRef branch = "#if";
+  for (const auto &[processor, values] : all)
+    text += llvm::formatv("{0} defined(__{1}__)\n{2}",
+                          std::exchange(branch, "#elif"), processor,
+                          define(values));
+  return text + "#elif !defined(__HIP_DEVICE_COMPILE__) && "
+                "!defined(WAVETUNE_HOST_CHOOSES)\n"
+                "#error \"the tuned parameters differ between processors, so "
+                "host code "
+                "would launch with the wrong ones: export with --target, or "
+                "choose among "
+                "WAVETUNE_<processor>_<name> at run time and define "
+                "WAVETUNE_HOST_CHOOSES\"\n#endif\n#endif\n";
+}
+
 Expected<std::string>
 wavetune::makeAttributeHeader(ArrayRef<KernelEntry> entries,
                               const ExportOptions &options) {
@@ -170,7 +246,8 @@ wavetune::makeAttributeHeader(ArrayRef<KernelEntry> entries,
     }
     text += "#endif\n";
   }
-  return text + "\n#endif // WAVETUNE_KERNELS_H\n";
+  WT_TRY(std::string macros, makeParameterMacros(entries, options));
+  return text + macros + "\n#endif // WAVETUNE_KERNELS_H\n";
 }
 
 static llvm::json::Object attributesOf(const KernelEntry &entry) {
@@ -201,6 +278,8 @@ wavetune::makeAttributeJson(ArrayRef<KernelEntry> entries,
                                         {"kernel", entry.kernel},
                                         {"glob", isGlob(entry.kernel)},
                                         {"attributes", attributesOf(entry)}});
+      if (!entry.parameters.empty())
+        (*rows.back().getAsObject())["parameters"] = toJson(entry.parameters);
     }
   }
   return llvm::formatv("{0:2}\n", llvm::json::Value(std::move(rows))).str();

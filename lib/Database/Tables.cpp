@@ -321,7 +321,7 @@ Error Tables::insert(ArrayRef<Trial> trials) {
 
 Error Tables::insert(ArrayRef<KernelEntry> entries) {
   for (const KernelEntry &entry : entries) {
-    if (!entry.target.realProcessor().empty())
+    if (!entry.target.realProcessor().empty() || !entry.parameters.empty())
       WT_CHECK(markNewerFormat(connection));
     std::string line = toJsonLine(entry);
     WT_CHECK(
@@ -331,10 +331,11 @@ Error Tables::insert(ArrayRef<KernelEntry> entries) {
   return Error::success();
 }
 
-Expected<std::vector<KernelEntry>> Tables::allKernelEntries() {
+Expected<std::vector<KernelEntry>> Tables::allKernelEntries(bool withTrials) {
   std::vector<KernelEntry> entries;
   WT_CHECK(connection.run(
-      "SELECT digest, entry FROM kernels", {}, [&](SqlRow &row) -> Error {
+      R"(SELECT digest, entry FROM kernels WHERE ? OR NOT instr(entry, ',"trial":"'))",
+      {int64_t(withTrials)}, [&](SqlRow &row) -> Error {
         if (int64_t(llvm::xxh3_64bits(row.text(1))) != row.integer(0))
           return connection.corrupt(
               "a kernel's entry has changed since it was stored");

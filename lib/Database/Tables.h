@@ -38,7 +38,7 @@ public:
   Expected<std::vector<OtherEntry>> allOtherEntries();
   Expected<int64_t> countOtherEntries();
 
-  Expected<std::vector<KernelEntry>> allKernelEntries();
+  Expected<std::vector<KernelEntry>> allKernelEntries(bool withTrials = true);
 
   Expected<std::vector<Trial>> trials(Family family, const Target &target,
                                       const AnyProblem &problem);

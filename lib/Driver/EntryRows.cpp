@@ -39,12 +39,19 @@ Row wavetune::otherRow(const OtherEntry &entry) {
   return row;
 }
 
-Row wavetune::kernelRow(const KernelEntry &entry) { return rowOf(entry); }
+Row wavetune::kernelRow(const KernelEntry &entry) {
+  Row row = rowOf(entry);
+  for (const std::string &name : llvm::make_first_range(entry.parameters))
+    row.erase(parameterPrefix.str() + name);
+  if (!entry.parameters.empty())
+    row["parameters"] = toJson(entry.parameters);
+  return row;
+}
 
 ArrayRef<StringRef> wavetune::kernelColumns() {
-  static const StringRef columns[] = {"target",  "num_cu",       "num_xcd",
-                                      "kernel",  "waves_per_eu", "max_threads",
-                                      "speedup", "origin"};
+  static const StringRef columns[] = {
+      "target",      "num_cu",     "num_xcd", "kernel", "waves_per_eu",
+      "max_threads", "parameters", "speedup", "cost",   "origin"};
   return columns;
 }
 

@@ -42,9 +42,13 @@ static Row describe(const SweptKernel &kernel, const SweepOutcome &outcome) {
   Row row{{"kernel", textField(kernel.kernel)},
           {"waves_per_eu", nullptr},
           {"pairs", namesOf(outcome.pairs)}};
+  if (kernel.hasParameters ||
+      (kernel.entry && !kernel.entry->parameters.empty()))
+    row["parameters"] = toJson(kernel.hasParameters ? outcome.parameters
+                                                    : kernel.entry->parameters);
   if (outcome.wavesPerEu) {
     row["waves_per_eu"] = outcome.wavesPerEu->str();
-  } else {
+  } else if (&outcome == kernel.outcomes.data()) {
     row["dropped"] = namesOf(kernel.dropped);
     if (!kernel.own.empty())
       row["in_source"] = textField(kernel.own);

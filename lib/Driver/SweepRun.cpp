@@ -98,29 +98,38 @@ static Expected<SweepJournal> openJournal(StringRef database,
   return journal;
 }
 
-Error wavetune::sweepAndStore(const SweepRequest &request, ShowRows show) {
-  const auto &[specPath, device, given, path, dryRun, budget, seed] = request;
+Error wavetune::sweepAndStore(const SweepRequest &request, ShowSweep show) {
+  const auto &[specPath, device, given, path, dryRun, budget, seed, limit] =
+      request;
   WT_TRY(SweepSpec spec, readSweepSpec(specPath));
   WT_TRY(std::optional<Target> asked, askedTarget(request, spec));
-  if (asked)
+  bool needsGpu = !spec.kernels.empty();
+  if (asked && needsGpu)
     WT_CHECK(checkTunable(*asked));
+  if (spec.unlaunchable)
+    reportWarning(
+        llvm::formatv("{0} points cannot be launched, and are left out; the "
+                      "first: {1}",
+                      spec.unlaunchable, spec.whyUnlaunchable));
 
   bool isSource = std::holds_alternative<SourceSpec>(spec.mode);
   bool launches = isSource && !dryRun;
 
-  Expected<Testbed> testbed =
-      launches || !asked ? openGpu(device, asked) : Testbed{nullptr, *asked};
+  Expected<Testbed> testbed = asked && !launches ? Testbed{nullptr, *asked}
+                              : needsGpu         ? openGpu(device, asked)
+                                                 : Testbed::open({device});
   if (!testbed)
     return testbed.takeError();
-  WT_CHECK(checkTunable(testbed->target));
+  if (needsGpu)
+    WT_CHECK(checkTunable(testbed->target));
   std::string deviceId = isSource || dryRun ? "" : idOfGpu(device, *testbed);
   std::string runtime = launches ? testbed->runner->device().runtime : "";
   if (launches)
     testbed->announce();
   else
     testbed->runner.reset();
-  // A database that cannot take the result is refused before the long wait.
 
+  // A database that cannot take the result is refused before the long wait.
   SweepJournal journal;
   if (!dryRun) {
     WT_CHECK(TrialLog::open(path).takeError());
@@ -136,7 +145,12 @@ Error wavetune::sweepAndStore(const SweepRequest &request, ShowRows show) {
       .deviceId = deviceId,
       .dryRun = dryRun,
       .budget = budget,
+      // The rest of the time is for confirming.
+      .deadline =
+          limit ? std::optional(limit->after(0.8, TimeLimit::Clock::now()))
+                : std::nullopt,
       .seed = seed,
+      .database = path,
       .report = [](const llvm::Twine &line) { llvm::errs() << line << '\n'; }};
   if (!isSource || (budget && !dryRun)) {
     WT_TRY(options.stored, readStored(path));
@@ -147,11 +161,21 @@ Error wavetune::sweepAndStore(const SweepRequest &request, ShowRows show) {
     journal.discard();
   if (!kernels)
     return kernels.takeError();
-  llvm::for_each(*kernels, reportPairs);
+  std::vector<UnbuiltPoints> unbuilt;
+  for (const SweptKernel &kernel : *kernels) {
+    if (!kernel.hasParameters)
+      reportPairs(kernel);
+    else if (dryRun)
+      unbuilt.push_back({kernel.kernel, options.target.str(), &spec.space,
+                         kernel.outcomes.size()});
+  }
+  if (!unbuilt.empty())
+    llvm::errs() << spec.space.size << " points of the parameters\n";
   // A result that cannot be stored is still shown.
   Error unstored = storeSweep(path, *kernels);
-  WT_CHECK(joinErrors(show(sweepRows(*kernels, options.target, runtime)),
-                      std::move(unstored)));
+  WT_CHECK(
+      joinErrors(show(sweepRows(*kernels, options.target, runtime), unbuilt),
+                 std::move(unstored)));
   journal.discard();
   return Error::success();
 }

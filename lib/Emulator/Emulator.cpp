@@ -59,6 +59,10 @@ public:
   }
 
   Expected<const KernelFacts &> findKernel(StringRef symbol) const override;
+  llvm::MutableArrayRef<char> findVariable(StringRef symbol) override {
+    StringRef bytes = image.at(image.symbols.lookup(symbol));
+    return {&image.bytes[bytes.begin() - image.bytes.data()], bytes.size()};
+  }
   Error runBlock(const Dispatch &dispatch, std::array<uint32_t, 3> id,
                  GlobalMemory &memory, Faults &faults) override {
     return withContext("in '" + dispatch.launch.symbol + "'",

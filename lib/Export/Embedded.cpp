@@ -4,23 +4,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Parts.h"
+#include "wavetune/Support/Embed.h"
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define EMBED(name, path)                                                      \
-  asm(".pushsection .rodata\n"                                                 \
-      ".balign 16\n"                                                           \
-      "wavetune_" #name "Begin:\n"                                             \
-      ".incbin \"" path "\"\n"                                                 \
-      "wavetune_" #name "End:\n"                                               \
-      ".popsection");                                                          \
-  [[gnu::visibility("hidden")]] extern const char name##Begin[] asm(           \
-      "wavetune_" #name "Begin");                                              \
-  [[gnu::visibility("hidden")]] extern const char name##End[] asm(             \
-      "wavetune_" #name "End");                                                \
-  llvm::StringRef wavetune::embedded::name() {                                 \
-    return {name##Begin, size_t(name##End - name##Begin)};                     \
-  }
-// NOLINTEND(bugprone-macro-parentheses)
+#define EMBED(name, path) WT_EMBED(wavetune::embedded::name, name, path)
 
 EMBED(types, SOURCES "/Runtime/Types.inc")
 EMBED(packageTemplate, SOURCES "/config.cmake.in")

@@ -13,8 +13,11 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include "wavetune/Report/Influence.h"
 #include <map>
 #include <set>
+
+#include "llvm/Demangle/Demangle.h"
 
 using namespace wavetune;
 namespace json = llvm::json;
@@ -165,7 +168,14 @@ static json::Object baselineFields(const Comparison &row,
       {"source", text(theirs.source)}};
 }
 
-static json::Value kernelFields(const KernelEntry &entry) {
+static json::Value kernelFields(const KernelEntry &entry,
+                                ArrayRef<KernelEntry> all) {
+  std::vector<const KernelEntry *> trials = trialsBehind(entry, all);
+  json::Array influences;
+  for (const auto &[parameter, best, factor] : influencesIn(trials))
+    influences.push_back(json::Object{{"parameter", text(parameter)},
+                                      {"best", text(best)},
+                                      {"factor", factor}});
   json::Array points;
   for (const SweepPoint &point : entry.sweep)
     points.push_back(json::Object{{"pair", text(point.pair)},
@@ -173,7 +183,10 @@ static json::Value kernelFields(const KernelEntry &entry) {
                                   {"spills", point.spills},
                                   {"speedup", point.speedup},
                                   {"us", point.microseconds}});
-  json::Object row{{"kernel", text(entry.kernel)},
+  json::Object row{{"kernel", text(llvm::demangle(entry.kernel))},
+                   {"parameters", text(toString(entry.parameters))},
+                   {"trials", trials.size()},
+                   {"influences", std::move(influences)},
                    {"device", entry.target.describe()},
                    {"waves_per_eu", wavesPerEuText(entry)},
                    {"speedup", entry.speedup},
@@ -305,11 +318,15 @@ Error PageWriter::writeMisses() {
 Error PageWriter::write() {
   WT_TRY(entries, gemmEntries(database));
   WT_TRY(std::vector<KernelEntry> kernels, currentKernelEntries(database));
+  WT_TRY(std::vector<KernelEntry> withTrials, database.allKernelEntries());
   keepTarget(entries);
   keepTarget(kernels);
   WT_CHECK(readComparisons());
   out.attribute("sources", text(llvm::join(options.sources, " · ")));
-  out.attribute("kernels", json::Array(llvm::map_range(kernels, kernelFields)));
+  out.attribute("kernels", json::Array(llvm::map_range(
+                               kernels, [&](const KernelEntry &entry) {
+                                 return kernelFields(entry, withTrials);
+                               })));
   WT_CHECK(array("problems", [&]() -> Error {
     for (const Trial &entry : entries)
       WT_CHECK(writeProblem(entry));

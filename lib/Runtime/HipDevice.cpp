@@ -67,6 +67,21 @@ public:
     return kernel;
   }
 
+  Expected<char *> findVariable(const DeviceModule &module,
+                                const std::string &symbol,
+                                int64_t bytes) override {
+    void *address = nullptr;
+    size_t size = 0;
+    WT_CHECK(withContext("the variable '" + symbol + "'",
+                         hip.call(hip.moduleGetGlobal, &address, &size,
+                                  module.get(), symbol.c_str())));
+    if (int64_t(size) != bytes)
+      return makeError(
+          "the variable '{0}' has {1} bytes, but 'globals' gives it {2}",
+          symbol, size, bytes);
+    return static_cast<char *>(address);
+  }
+
   Error launch(DeviceKernel kernel, const Launch &shape, StringRef arguments,
                uint32_t dynamicLdsBytes) override {
     size_t size = arguments.size();

@@ -85,9 +85,9 @@ Error HipLibrary::bindAll() {
   }
   return require(init, runtimeGetVersion, getDeviceCount, setDevice,
                  getProperties, malloc, free, memcpy, moduleLoadData,
-                 moduleUnload, moduleGetFunction, moduleLaunchKernel,
-                 deviceSynchronize, eventCreateWithFlags, eventDestroy,
-                 eventRecord, eventSynchronize, eventElapsedTime);
+                 moduleUnload, moduleGetFunction, moduleGetGlobal,
+                 moduleLaunchKernel, deviceSynchronize, eventCreateWithFlags,
+                 eventDestroy, eventRecord, eventSynchronize, eventElapsedTime);
 }
 
 Expected<HipLibrary> HipLibrary::load() {

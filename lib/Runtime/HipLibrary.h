@@ -62,6 +62,8 @@ struct HipLibrary {
   HipFunction<void *, unsigned, unsigned, unsigned, unsigned, unsigned,
               unsigned, unsigned, void *, void **, void **>
       moduleLaunchKernel{"hipModuleLaunchKernel"};
+  HipFunction<void **, size_t *, void *, const char *> moduleGetGlobal{
+      "hipModuleGetGlobal"};
   HipFunction<> deviceSynchronize{"hipDeviceSynchronize"};
   HipFunction<void **, unsigned> eventCreateWithFlags{
       "hipEventCreateWithFlags"};

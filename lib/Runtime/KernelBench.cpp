@@ -8,22 +8,32 @@ using namespace wavetune;
 
 KernelBench::KernelBench(Device &device, StringRef symbol,
                          ArrayRef<std::string> codes)
-    : device(device), symbol(symbol) {
-  for (const std::string &code : codes)
-    builds.emplace_back().code = code;
+    : device(device), symbol(symbol), codes(codes) {}
+
+Expected<LoadedKernel> KernelBench::kernelOf(size_t candidate,
+                                             size_t workload) {
+  const KernelWorkload &launch = launches.at(
+      {launches.contains({candidate, workload}) ? candidate : 0, workload});
+  bool hasOwn = !launch.code.empty();
+  StringRef code = hasOwn ? launch.code : codes[candidate];
+  if (!modules.contains(code)) {
+    WT_TRY(DeviceModule module, device.load(code));
+    modules[code] = std::move(module);
+  }
+  const DeviceModule &module = modules.at(code);
+  WT_TRY(DeviceKernel kernel,
+         device.findKernel(module, hasOwn ? launch.symbol : symbol));
+  return LoadedKernel{kernel, &module, &launch};
 }
 
-Expected<DeviceKernel> KernelBench::kernelOf(size_t candidate) {
-  Build &build = builds[candidate];
-  if (!build.kernel) {
-    WT_TRY(build.module, device.load(build.code));
-    WT_TRY(build.kernel, device.findKernel(build.module, symbol));
-  }
-  return build.kernel;
+void KernelBench::addLaunch(size_t candidate, size_t workload,
+                            KernelWorkload launch) {
+  launches[{candidate, workload}] = std::move(launch);
 }
 
 Error KernelBench::addWorkload(const KernelWorkload &workload) {
-  WT_TRY(DeviceKernel untuned, kernelOf(0));
+  addLaunch(0, workloads.size(), workload);
+  WT_TRY(LoadedKernel untuned, kernelOf(0, workloads.size()));
   WT_TRY(WorkloadBench bench, WorkloadBench::create(device, workload));
   WT_CHECK(
       withContext("the untuned kernel failed", bench.recordOutputs(untuned)));
@@ -32,17 +42,17 @@ Error KernelBench::addWorkload(const KernelWorkload &workload) {
 }
 
 Expected<Calibration> KernelBench::calibrate(size_t workload) {
-  WT_TRY(DeviceKernel untuned, kernelOf(0));
+  WT_TRY(LoadedKernel untuned, kernelOf(0, workload));
   return workloads[workload].calibrate(untuned);
 }
 
 Error KernelBench::check(size_t candidate, size_t workload) {
-  WT_TRY(DeviceKernel kernel, kernelOf(candidate));
+  WT_TRY(LoadedKernel kernel, kernelOf(candidate, workload));
   return workloads[workload].check(kernel);
 }
 
 Expected<double> KernelBench::time(size_t candidate, size_t workload) {
-  WT_TRY(DeviceKernel kernel, kernelOf(candidate));
+  WT_TRY(LoadedKernel kernel, kernelOf(candidate, workload));
   WT_TRY(double microseconds, workloads[workload].run(kernel));
   if (!std::isfinite(microseconds) || microseconds <= 0)
     return makeError("the device's timer gave {0} us for a launch",

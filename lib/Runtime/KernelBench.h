@@ -7,6 +7,8 @@
 
 #include "WorkloadBench.h"
 
+#include <map>
+
 namespace wavetune {
 
 class KernelBench {
@@ -16,27 +18,29 @@ public:
 
   /// Makes the workload's buffers and records the untuned kernel's outputs.
   Error addWorkload(const KernelWorkload &workload);
+  /// Gives a candidate its own code, sizes and scalars for a workload.
+  void addLaunch(size_t candidate, size_t workload, KernelWorkload launch);
   Expected<Calibration> calibrate(size_t workload);
   Error check(size_t candidate, size_t workload);
   Expected<double> time(size_t candidate, size_t workload);
 
   bool has(size_t candidate, size_t workload) const {
-    return candidate < builds.size() && workload < workloads.size();
+    return workload < workloads.size() &&
+           (candidate < codes.size() ||
+            launches.contains({candidate, workload}));
   }
 
 private:
-  struct Build {
-    std::string code;
-    DeviceModule module;
-    DeviceKernel kernel = nullptr;
-  };
-
   /// Loads on first use, so that a bad code object fails only its candidate.
-  Expected<DeviceKernel> kernelOf(size_t candidate);
+  Expected<LoadedKernel> kernelOf(size_t candidate, size_t workload);
 
   Device &device;
   std::string symbol;
-  std::vector<Build> builds;
+  std::vector<std::string> codes;
+  /// By candidate and workload. Any other is that of candidate 0.
+  std::map<std::pair<size_t, size_t>, KernelWorkload> launches;
+  /// By their code.
+  llvm::StringMap<DeviceModule> modules;
   std::vector<WorkloadBench> workloads;
 };
 

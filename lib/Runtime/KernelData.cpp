@@ -54,12 +54,15 @@ static uint64_t randomElement(const BufferArgument &buffer, uint64_t random) {
 
 int64_t wavetune::bufferBytes(const KernelArgument &argument) {
   const auto *buffer = std::get_if<BufferArgument>(&argument.value);
-  return buffer ? buffer->count * byteSize(buffer->type) : 0;
+  return buffer ? std::max(buffer->count, buffer->mostCount) *
+                      byteSize(buffer->type)
+                : 0;
 }
 
 int64_t wavetune::bufferBytes(const KernelWorkload &workload) {
   int64_t bytes = 0;
-  for (const KernelArgument &argument : workload.arguments)
+  for (const KernelArgument &argument :
+       llvm::concat<const KernelArgument>(workload.arguments, workload.globals))
     bytes += bufferBytes(argument);
   return bytes;
 }
@@ -69,12 +72,15 @@ Expected<std::string> wavetune::initialBytes(const BufferArgument &buffer,
   if (buffer.fill == BufferArgument::File)
     return readNpyData(buffer.file, buffer.type, buffer.count);
   int size = byteSize(buffer.type);
-  std::string bytes(buffer.count * size, '\0');
+  int64_t count = std::max(buffer.count, buffer.mostCount);
+  std::string bytes(count * size, '\0');
   if (buffer.fill == BufferArgument::Zero)
     return bytes;
   std::mt19937_64 random(seed);
-  for (int64_t i = 0; i < buffer.count; ++i) {
-    uint64_t bits = randomElement(buffer, random());
+  for (int64_t i = 0; i < count; ++i) {
+    uint64_t bits = buffer.fill == BufferArgument::Repeated
+                        ? buffer.bits
+                        : randomElement(buffer, random());
     std::memcpy(&bytes[i * size], &bits, size);
   }
   return bytes;

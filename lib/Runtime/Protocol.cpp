@@ -67,6 +67,9 @@ static void visitFields(BufferArgument &value, auto visit) {
   visit("high", value.high);
   visit("file", value.file);
   visit("tolerance", value.tolerance);
+  visit("leastTolerance", value.leastTolerance);
+  visit("bits", value.bits);
+  visit("mostCount", value.mostCount);
 }
 
 static void visitFields(KernelArgument &value, auto visit) {
@@ -79,6 +82,9 @@ static void visitFields(KernelWorkload &value, auto visit) {
   visit("block", value.block);
   visit("dynamicLdsBytes", value.dynamicLdsBytes);
   visit("arguments", value.arguments);
+  visit("globals", value.globals);
+  visit("symbol", value.symbol);
+  visit("code", value.code);
 }
 
 static void visitFields(Calibration &value, auto visit) {

@@ -32,6 +32,9 @@ enum class Request : uint8_t {
   PrepareKernel,
   /// Takes a `KernelWorkload`, and runs the untuned kernel on it.
   AddWorkload,
+  /// Takes a `KernelWorkload` with its code, which `candidate` runs in place of
+  /// `workload`.
+  AddLaunch,
   /// Takes `candidate` 0 and `workload`, and gives a `Calibration`.
   Calibrate,
   /// Takes `candidate` and `workload`, and compares the outputs.

@@ -46,6 +46,10 @@ public:
                             std::optional<double> toBeatMicroseconds) override;
   Expected<std::vector<Outcome>> race(ArrayRef<Candidate> candidates) override;
   Expected<std::vector<std::string>> prepareKernel(KernelJob next) override;
+  size_t addCandidate(std::vector<KernelWorkload> launches) override {
+    added.push_back(std::move(launches));
+    return job.codes.size() + added.size() - 1;
+  }
   Expected<Sample> sample(size_t candidate, size_t workload) override;
   Expected<double> timeProbe(const Probe &probe, StringRef code) override;
 
@@ -75,6 +79,8 @@ private:
   Seconds checkTime = {};
   /// It has no codes unless a kernel is prepared.
   KernelJob job;
+  /// The candidates after the job's own.
+  std::vector<std::vector<KernelWorkload>> added;
   /// The candidates and workloads whose outputs this process has checked.
   std::set<std::pair<size_t, size_t>> checked;
 };
@@ -261,7 +267,8 @@ Expected<std::vector<std::string>> ProcessRunner::calibrate(size_t workload) {
                    calibrationRuns * launchTimeout(job.workloads[workload])));
   WT_TRY(Calibration calibration, unpack<Calibration>(reply));
   ArrayRef<double> tolerances = calibration.tolerances;
-  for (KernelArgument &argument : job.workloads[workload].arguments)
+  for (KernelArgument &argument : llvm::concat<KernelArgument>(
+           job.workloads[workload].arguments, job.workloads[workload].globals))
     if (auto *buffer = std::get_if<BufferArgument>(&argument.value);
         buffer && !tolerances.empty())
       buffer->tolerance = tolerances.consume_front();
@@ -272,6 +279,7 @@ Expected<std::vector<std::string>>
 ProcessRunner::prepareKernel(KernelJob next) {
   problem.reset();
   job = std::move(next);
+  added.clear();
   llvm::scope_exit forget([&] { job = {}; });
   if (device().target.isHost())
     return makeError("'{0}' needs an AMD GPU to run on, and the device is the "
@@ -300,14 +308,23 @@ Expected<double> ProcessRunner::checkAndTime(size_t candidate,
                                              size_t workload) {
   Seconds timeout = launchTimeout(job.workloads[workload]);
   Message request = nameLaunch(candidate, workload);
+  bool isNew = checked.emplace(candidate, workload).second;
+  if (isNew && candidate >= job.codes.size()) {
+    Message launch = pack(added[candidate - job.codes.size()][workload]);
+    for (const auto &[name, number] : request.fields)
+      launch.fields[name] = number;
+    WT_CHECK(
+        process.call(Request::AddLaunch, launch, startTimeout).takeError());
+  }
   // The check is also the warm-up.
-  if (checked.emplace(candidate, workload).second)
+  if (isNew)
     WT_CHECK(process.call(Request::CheckKernel, request, timeout).takeError());
   return process.callForTime(Request::TimeKernel, request, timeout);
 }
 
 Expected<Sample> ProcessRunner::sample(size_t candidate, size_t workload) {
-  if (candidate >= job.codes.size() || workload >= job.workloads.size())
+  if (candidate >= job.codes.size() + added.size() ||
+      workload >= job.workloads.size())
     return makeError("candidate {0} has not been prepared for workload {1}",
                      candidate, workload);
   auto ready = [&]() -> Error {

@@ -135,6 +135,11 @@ private:
     }
     size_t candidate = message.fields.getInteger("candidate").value_or(-1);
     size_t workload = message.fields.getInteger("workload").value_or(-1);
+    if (request == Request::AddLaunch) {
+      WT_TRY(auto launch, unpack<KernelWorkload>(message));
+      kernels->addLaunch(candidate, workload, std::move(launch));
+      return Message();
+    }
     if (!kernels->has(candidate, workload))
       return unexpected();
     if (request == Request::Calibrate)

@@ -12,6 +12,13 @@
 
 namespace wavetune {
 
+struct LoadedKernel {
+  DeviceKernel kernel;
+  const DeviceModule *module;
+  /// It has the same buffers as the bench's workload, but maybe in other sizes.
+  const KernelWorkload *launch;
+};
+
 class WorkloadBench {
 public:
   /// Fails, before it allocates, if the buffers do not fit in memory.
@@ -19,22 +26,27 @@ public:
                                         const KernelWorkload &workload);
 
   /// Runs the untuned kernel once, for the outputs that `check` expects.
-  Error recordOutputs(DeviceKernel untuned);
+  Error recordOutputs(const LoadedKernel &untuned);
   /// Runs it again, and sets each tolerance that the user has not.
-  Expected<Calibration> calibrate(DeviceKernel untuned);
+  Expected<Calibration> calibrate(const LoadedKernel &untuned);
 
   /// Fails unless a launch gives the recorded outputs.
-  Error check(DeviceKernel kernel);
+  Error check(const LoadedKernel &kernel);
   /// Restores the buffers, and returns the microseconds of one launch on them.
-  Expected<double> run(DeviceKernel kernel);
+  Expected<double> run(const LoadedKernel &kernel);
 
 private:
   struct Buffer {
-
     std::string name;
     ElementType type = {};
     std::optional<double> tolerance;
-    GuardedBuffer live;
+    double leastTolerance = 0;
+    bool sizeVaries = false;
+    /// Absent for a variable of the code.
+    std::optional<GuardedBuffer> live;
+    /// Where the latest launch had it, and how many of its bytes.
+    char *address = nullptr;
+    int64_t size = 0;
     DeviceMemory initial;
     llvm::XXH128_hash_t initialHash = {};
     std::string expected;
@@ -43,17 +55,17 @@ private:
 
     bool isWritten() const;
     /// Returns what the user should know of how it is compared, if anything.
-    Expected<std::string> settleTolerance();
+    Expected<std::string> settleTolerance(bool isOtherWritten);
   };
 
-  Error addBuffer(const KernelArgument &argument, size_t index);
-  void appendArgument(uint64_t bits, size_t size);
+  Error addBuffer(const KernelArgument &argument, size_t index, bool isGlobal);
+  /// Restores the buffers, and returns the bytes of the arguments.
+  Expected<std::string> restore(const LoadedKernel &kernel);
+  Expected<std::string> read(const Buffer &buffer) const;
   Expected<Difference> compare(const Buffer &buffer) const;
 
   Device *device = nullptr;
-  Launch shape;
-  uint32_t dynamicLdsBytes = 0;
-  std::string arguments;
+  /// The arguments' first, and then the variables.
   std::vector<Buffer> buffers;
 };
 

@@ -153,8 +153,12 @@ Expected<Target> Target::parse(StringRef text) {
   std::string lower = text.trim().lower();
   StringRef id = lower;
   // rocMLIR puts a colon after the triple, where a target id has two dashes.
-  if (id.consume_front("amdgcn-amd-amdhsa"))
+  // From LLVM 23 on it may be `amdgpu9.42-amd-amdhsa-unknown`.
+  if (id.starts_with("amdg") && id.contains("-amd-amdhsa")) {
+    id = id.split("-amd-amdhsa").second;
+    id.consume_front("-unknown");
     id = id.ltrim("-:");
+  }
   SmallVector<StringRef> fields;
   id.split(fields, ':');
   ArrayRef<StringRef> rest = ArrayRef(fields).drop_front();

@@ -38,6 +38,6 @@ else:
     def __getattr__(name: str) -> str:
         if name == "__version__":
             return _version()
-        if name == "torch":
-            return importlib.import_module(".torch", __name__)
+        if name in ("torch", "triton"):
+            return importlib.import_module(f".{name}", __name__)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -18,6 +18,7 @@ def _become(name: str) -> NoReturn:
         # Python ignores these, and the program would inherit that.
         for number in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(number, signal.SIG_DFL)
+        os.environ.setdefault("WAVETUNE_PYTHON", sys.executable)
         os.execv(program, [str(program), *sys.argv[1:]])
     except (Error, OSError) as error:
         sys.exit(f"error: {error}")

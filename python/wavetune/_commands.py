@@ -38,5 +38,5 @@ def bench(
 def sweep(
     spec: StrPath, *, check: bool = True, **options: Unpack[SweepOptions]
 ) -> list[Record]:
-    """Tunes the waves per EU of the kernels in a spec, as `wavetune sweep` does."""
+    """Tunes the kernels in a spec, as `wavetune sweep` does."""
     return records(["sweep", path_word(spec), *option_words(options)], check=check)

@@ -32,11 +32,16 @@ def _call(name: str, *arguments: object) -> None:
         raise Error(f"{name} failed with error {code} ({text})")
 
 
+def current_device() -> int:
+    device = ctypes.c_int()
+    _call("hipGetDevice", ctypes.byref(device))
+    return device.value
+
+
 @contextlib.contextmanager
 def on_device(device: int) -> Iterator[None]:
-    current = ctypes.c_int()
-    _call("hipGetDevice", ctypes.byref(current))
-    if current.value == device:
+    current = current_device()
+    if current == device:
         yield
         return
     _call("hipSetDevice", device)

@@ -4,6 +4,7 @@
 import ctypes
 import mmap
 import operator
+import re
 import threading
 
 from . import _hip
@@ -55,6 +56,7 @@ class Kernel:
 
     def _fail(self, status: int) -> Error:
         text = self._library.wavetune_last_error().decode(errors="replace")
+        text = re.sub(r"\bc\b", "out", text)
         return (Error if status == _RUNTIME_ERROR else UsageError)(
             text.split(": ", 1)[-1]
         )

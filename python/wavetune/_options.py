@@ -52,6 +52,7 @@ class BenchOptions(RunOptions, total=False):
 class SweepOptions(DeviceOptions, total=False):
     dry_run: bool
     budget: int | None
+    time_limit: str | None
     seed: int | None
 
 

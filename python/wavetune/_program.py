@@ -122,7 +122,7 @@ def _execute(
         try:
             process = subprocess.Popen(
                 [program, *words],
-                env={**os.environ, **env},
+                env={"WAVETUNE_PYTHON": sys.executable, **os.environ, **env},
                 stdin=given,
                 stdout=output,
                 stderr=subprocess.PIPE,

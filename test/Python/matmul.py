@@ -156,7 +156,7 @@ MISALIGNED = np.zeros(65, np.uint8)[1:].view(np.float32).reshape(4, 4)
         (numbers(8, 8)[::2, ::2], B, {}, "strides"),
         (A[::-1], B, {}, "strides"),
         (MISALIGNED, B, {}, "a .* is misaligned"),
-        (A, B, {"out": A}, "c overlaps a"),
+        (A, B, {"out": A}, "out overlaps a"),
         (A, B, {"out": numbers(4, 5)}, "out has the shape"),
         (A, B, {"out": numbers(4, 4).T}, "row-major"),
         (A, B, {"out": np.broadcast_to(numbers(4, 4), (4, 4))}, "read-only"),

@@ -94,6 +94,8 @@ int hipModuleUnload(Module *module) {
     return gpu().refuse(InvalidHandle, "there is no such module");
   Status status = gpu().wait();
   --gpu().liveModules;
+  for (void *variable : module->variables)
+    gpu().memory.release(variable, /*isRegistered=*/true);
   delete module;
   return status;
 }
@@ -104,6 +106,22 @@ int hipModuleGetFunction(Function **function, Module *module,
   if (!module)
     return gpu().refuse(InvalidHandle, "there is no such module");
   return gpu().findFunction(function, *module, name);
+}
+
+int hipModuleGetGlobal(void **address, size_t *bytes, Module *module,
+                       const char *name) {
+  ENTER(name);
+  if (!module || !module->object.emulator)
+    return gpu().refuse(InvalidHandle, "there is no such module");
+  llvm::MutableArrayRef<char> variable =
+      module->object.emulator->findVariable(name);
+  if (variable.empty())
+    return gpu().refuse(NotFound, "named symbol not found");
+  *address = variable.data();
+  *bytes = variable.size();
+  if (gpu().memory.registerHost(*address, *bytes))
+    module->variables.push_back(*address);
+  return Success;
 }
 
 int hipModuleLaunchKernel(Function *function, unsigned gridX, unsigned gridY,

@@ -53,6 +53,8 @@ struct Module {
   std::string fault;
   std::map<std::string, Function> functions;
   int device = 0;
+  /// The variables that have been asked for, which count as registered memory.
+  std::vector<void *> variables = {};
 };
 
 struct Stream {

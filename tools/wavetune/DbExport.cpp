@@ -27,7 +27,8 @@ static Expected<std::string> makeJsonLines(const Arguments &args,
       for (const OtherEntry &entry : others)
         text += toJsonLine(entry) + "\n";
     }
-    WT_TRY(std::vector<KernelEntry> entries, database.allKernelEntries());
+    WT_TRY(std::vector<KernelEntry> entries,
+           database.allKernelEntries(!args.has(OPT_kernels)));
     for (const KernelEntry &entry : entries)
       text += toJsonLine(entry) + "\n";
     return Error::success();
@@ -48,6 +49,8 @@ static Expected<std::string> makeText(const Arguments &args, StringRef format,
                         .warn = reportWarning};
   options.target = target;
   WT_TRY(std::vector<KernelEntry> entries, currentKernelEntries(database));
+  if (format == "macros")
+    return makeParameterMacros(entries, options);
   return format == "header" ? makeAttributeHeader(entries, options)
                             : makeAttributeJson(entries, options);
 }
@@ -75,12 +78,12 @@ static Error checkNothingIsLost(StringRef path, StringRef text,
 }
 
 Error wavetune::runDbExport(const Arguments &args) {
-  static const StringRef formats[] = {"jsonl", "rocmlir", "rocmlir-triton",
-                                      "header", "attributes"};
+  static const StringRef formats[] = {"jsonl",  "rocmlir", "rocmlir-triton",
+                                      "header", "macros",  "attributes"};
   std::string format = args.value(OPT_format, "jsonl").lower();
   if (!llvm::is_contained(formats, format))
     return asUsageError(unknownName("format", format, formats));
-  if (format != "header" && args.has(OPT_kernel))
+  if (format != "header" && format != "macros" && args.has(OPT_kernel))
     return usageError("--kernel needs --format header");
   WT_TRY(std::optional<Target> target, readTargetIfGiven(args));
   if (format == "jsonl" && target)

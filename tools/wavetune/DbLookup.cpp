@@ -49,6 +49,8 @@ static Error lookUpKernel(const Arguments &args, ArrayRef<KernelEntry> entries,
     row["waves_per_eu"] = wavesPerEuText(*found.entry);
     if (found.entry->maxThreads)
       row["max_threads"] = *found.entry->maxThreads;
+    if (!found.entry->parameters.empty())
+      row["parameters"] = toJson(found.entry->parameters);
     row["entry"] = found.entry->kernel;
     row["source"] = kernelRow(*found.entry);
     if (isScripted(*found.entry)) {
@@ -87,7 +89,7 @@ static Error lookUpKernels(const Arguments &args) {
   }
   printRows(args,
             withStaleColumn({"target", "kernel", "match", "waves_per_eu",
-                             "max_threads", "entry"},
+                             "max_threads", "parameters", "entry"},
                             rows),
             rows);
   return failures.summarize(rows.size());

@@ -140,6 +140,14 @@ Error wavetune::checkOutputFile(const Arguments &args, OutputKind kind) {
   return Error::success();
 }
 
+Expected<std::optional<TimeLimit>>
+wavetune::readTimeLimit(const Arguments &args) {
+  if (!args.has(OPT_time_limit))
+    return std::nullopt;
+  return asUsageError(
+      TimeLimit::parse(args.value(OPT_time_limit), TimeLimit::Clock::now()));
+}
+
 Expected<uint64_t> wavetune::readSeed(const Arguments &args) {
   uint64_t seed = 0;
   if (args.value(OPT_seed, "0").getAsInteger(10, seed))

@@ -11,6 +11,7 @@
 #include "wavetune/Driver/Testbed.h"
 #include "wavetune/Ops/Gemm/Config.h"
 #include "wavetune/Report/Baseline.h"
+#include "wavetune/Tuner/TimeLimit.h"
 
 namespace wavetune {
 
@@ -51,6 +52,7 @@ Error checkOutputFile(const Arguments &args,
                       OutputKind kind = OutputKind::Other);
 
 /// `--seed`, or 0.
+Expected<std::optional<TimeLimit>> readTimeLimit(const Arguments &args);
 Expected<uint64_t> readSeed(const Arguments &args);
 
 Expected<std::optional<Target>> readTargetIfGiven(const Arguments &args);

@@ -52,7 +52,8 @@ static void printCommands(llvm::raw_ostream &os, StringRef prefix) {
 
 static Error checkOperands(const Command &command, const Arguments &args) {
   std::vector<std::string> given = args.operands();
-  if (given.empty() && !command.operands.empty())
+  if (given.empty() && !command.operands.empty() &&
+      !command.operands.starts_with("["))
     return usageError("'wavetune {0}' needs {1}", command.name,
                       command.operands);
   size_t most = command.operands.empty() ? 0 : 1;

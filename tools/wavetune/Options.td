@@ -57,7 +57,7 @@ def strict : Switch<"strict", "Fail on a match that is worse than 'compatible'">
 defm family : Value<"family", "NAME", "Whose parameters: wavetune or rocmlir">;
 def all : Switch<"all", "List every trial, and not only the best of each problem">;
 defm format : Value<"format", "FORMAT",
-  "The format to write: jsonl (the default), rocmlir, rocmlir-triton, header or attributes">;
+  "The format to write: jsonl (the default), rocmlir, rocmlir-triton, header, macros or attributes">;
 def kernels : Switch<"kernels", "Keep only the entries of kernels, and no GEMM">;
 defm kernel : Value<"kernel", "NAME", "A kernel's symbol or name; 'db set' also takes a glob">;
 defm waves_per_eu : Value<"waves-per-eu", "MIN,MAX",
@@ -69,8 +69,11 @@ defm max_threads : Value<"max-threads", "N",
 defm tuning_space : Value<"tuning-space", "SIZE",
   "quick (the default: 40 trials, 24 on a host), full (400) or exhaustive">;
 defm time_limit : Value<"time-limit", "TIME",
-  "Share this time among the problems, such as 90s or 10m">;
+  "Search for at most this long in all, such as 90s or 10m">;
 defm budget : Value<"budget", "N", "Spend at most N trials on each search">;
+defm init : Value<"init", "SOURCE", "Write a spec to fill in, from the kernels of a HIP, Triton or IR file">;
+defm compiler : Value<"compiler", "PROGRAM", "For --init: the HIP compiler, or Triton's Python">;
+defm flags : Value<"flags", "\"FLAGS\"", "For --init: the HIP compiler's flags">;
 def retune : Switch<"retune", "Measure again what is already stored">;
 def dry_run : Switch<"dry-run", "List the candidates, and time nothing; this needs no GPU">;
 

@@ -2,6 +2,8 @@
 
 #include "Output.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/WithColor.h"
 
@@ -13,6 +15,13 @@ static std::string cellText(const json::Value *value) {
     return "-";
   if (std::optional<StringRef> text = value->getAsString())
     return text->str();
+  if (const json::Object *fields = value->getAsObject()) {
+    std::vector<std::string> parts;
+    for (const auto &[name, field] : *fields)
+      parts.push_back(name.str() + "=" + cellText(&field));
+    llvm::sort(parts);
+    return llvm::join(parts, " ");
+  }
   std::string text;
   llvm::raw_string_ostream os(text);
   if (value->kind() == json::Value::Number && !value->getAsInteger()) {
@@ -24,6 +33,11 @@ static std::string cellText(const json::Value *value) {
   return text;
 }
 
+static std::string cellText(const Row &row, StringRef column) {
+  std::string text = cellText(row.get(column));
+  return column == "kernel" ? llvm::demangle(text) : text;
+}
+
 static void printTable(ArrayRef<StringRef> columns, ArrayRef<Row> rows) {
   std::vector<std::string> lines(rows.size() + 1);
   size_t start = 0;
@@ -33,7 +47,7 @@ static void printTable(ArrayRef<StringRef> columns, ArrayRef<Row> rows) {
     size_t end = 0;
     for (auto [i, line] : llvm::enumerate(lines)) {
       line.resize(start, ' ');
-      line += i == 0 ? column.str() : cellText(rows[i - 1].get(column));
+      line += i == 0 ? column.str() : cellText(rows[i - 1], column);
       end = std::max(end, line.size());
     }
     start = end + 2;

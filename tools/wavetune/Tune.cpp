@@ -23,11 +23,7 @@ static Expected<TuneSettings> readSettings(const Arguments &args) {
       asUsageError(trialBudget(settings.space, /*onHost=*/false).takeError()));
   WT_TRY(settings.budget, args.positive(OPT_budget));
   WT_TRY(settings.seed, readSeed(args));
-  if (args.has(OPT_time_limit)) {
-    WT_TRY(settings.limit,
-           asUsageError(TimeLimit::parse(args.value(OPT_time_limit),
-                                         TimeLimit::Clock::now())));
-  }
+  WT_TRY(settings.limit, readTimeLimit(args));
   return settings;
 }
 

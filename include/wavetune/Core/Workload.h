@@ -24,7 +24,7 @@ struct ScalarArgument {
 };
 
 struct BufferArgument {
-  enum Fill : uint8_t { Zero, Random, File };
+  enum Fill : uint8_t { Zero, Random, File, Repeated };
   ElementType type;
   int64_t count = 0;
   Fill fill = Zero;
@@ -34,6 +34,12 @@ struct BufferArgument {
   std::string file;
   /// Replaces the tolerance that repeated runs of the baseline suggest.
   std::optional<double> tolerance;
+  /// The least that those may suggest, if the kernel writes the buffer.
+  double leastTolerance = 0;
+  /// For `Repeated`: the bytes of every element, in the low end.
+  uint64_t bits = 0;
+  /// If candidates differ in their `count`, the greatest; else 0.
+  int64_t mostCount = 0;
 };
 
 struct KernelArgument {
@@ -49,6 +55,10 @@ struct KernelWorkload {
   std::array<uint32_t, 3> grid = {1, 1, 1}, block = {1, 1, 1};
   int64_t dynamicLdsBytes = 0;
   std::vector<KernelArgument> arguments;
+  /// Buffers that are variables of the code, each named by its symbol.
+  std::vector<KernelArgument> globals;
+  /// A code object and its kernel for this workload alone; else empty.
+  std::string code, symbol;
 };
 
 } // namespace wavetune

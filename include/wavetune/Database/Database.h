@@ -62,7 +62,8 @@ public:
   Expected<int64_t> countOtherEntries() const;
 
   /// Every kernel entry, sorted, with those that a later one has replaced.
-  Expected<std::vector<KernelEntry>> allKernelEntries() const;
+  Expected<std::vector<KernelEntry>>
+  allKernelEntries(bool withTrials = true) const;
 
   /// Every trial of our own family under exactly this target and problem.
   Expected<std::vector<Trial>> trials(const Target &target,

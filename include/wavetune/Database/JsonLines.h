@@ -14,6 +14,9 @@
 
 namespace wavetune {
 
+/// A line is flat, so each parameter of a kernel is a field that starts thus.
+constexpr StringRef parameterPrefix = "parameters.";
+
 /// Every field of `trial`, in a fixed order, with no line ending.
 std::string toJsonLine(const Trial &trial);
 std::string toJsonLine(const KernelEntry &entry);

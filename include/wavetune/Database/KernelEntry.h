@@ -6,10 +6,25 @@
 #define WAVETUNE_DATABASE_KERNELENTRY_H
 
 #include "wavetune/Database/Lookup.h"
+#include "wavetune/Database/Parameters.h"
 #include "wavetune/Database/SweepPoint.h"
 #include "wavetune/Target/WavesPerEu.h"
 
 namespace wavetune {
+
+/// What became of one point of a search over parameters.
+struct SweepTrial {
+  /// A digest of all that its cost depends on, but for the target.
+  std::string context;
+  /// Empty if it worked.
+  std::string failure;
+  /// The geometric mean over the workloads.
+  std::optional<double> cost;
+  /// With several workloads, the greatest of its costs over the untuned ones.
+  std::optional<double> worst;
+
+  auto operator<=>(const SweepTrial &) const = default;
+};
 
 /// The latest entry under a target and a `kernel` is the one that counts,
 /// unless it is scripted and another is not.
@@ -34,6 +49,11 @@ struct KernelEntry {
   std::string runtime;
   /// What the sweep that chose it saw; empty if not known.
   std::vector<SweepPoint> sweep;
+  ParameterValues parameters = {};
+  ParameterUse parameterUse = ParameterUse::Macros;
+  /// Set if this is no entry but a trial. Its waves per EU are then among its
+  /// parameters.
+  std::optional<SweepTrial> trial = {};
 
   bool operator==(const KernelEntry &) const = default;
 };

@@ -9,6 +9,9 @@
 
 namespace wavetune {
 
+/// A sweep defines this, so that stored values do not replace its candidates'.
+constexpr StringRef sweepingMacro = "WAVETUNE_SWEEPING";
+
 struct ExportOptions {
   /// Keeps only this processor, and chooses among its chips and features.
   std::optional<Target> target;
@@ -22,6 +25,11 @@ struct ExportOptions {
 /// attributes on the processor being compiled for. Fails if two kernels would
 /// share a macro.
 Expected<std::string> makeAttributeHeader(ArrayRef<KernelEntry> entries,
+                                          const ExportOptions &options = {});
+
+/// The part of that header that defines the kernels' parameters. With
+/// `options.kernels`, only those kernels' are taken.
+Expected<std::string> makeParameterMacros(ArrayRef<KernelEntry> entries,
                                           const ExportOptions &options = {});
 
 /// A JSON array of `target`, `kernel`, `glob` and LLVM's function `attributes`,

@@ -18,9 +18,19 @@ struct SweepRequest {
   bool dryRun = false;
   std::optional<int64_t> budget = std::nullopt;
   uint64_t seed = 0;
+  std::optional<TimeLimit> limit = std::nullopt;
 };
 
-Error sweepAndStore(const SweepRequest &request, ShowRows show);
+/// The points of `space` from `first` on, which a dry run has not built.
+struct UnbuiltPoints {
+  std::string kernel, target;
+  const ParameterSpace *space;
+  size_t first;
+};
+
+using ShowSweep =
+    llvm::function_ref<Error(ArrayRef<Row>, ArrayRef<UnbuiltPoints>)>;
+Error sweepAndStore(const SweepRequest &request, ShowSweep show);
 
 /// Says on standard error which pairs collapsed or were dropped.
 void reportPairs(const SweptKernel &kernel);

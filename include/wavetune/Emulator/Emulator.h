@@ -86,6 +86,9 @@ public:
 
   virtual Expected<const KernelFacts &> findKernel(StringRef symbol) const = 0;
 
+  /// The bytes of a device variable; empty if there is none.
+  virtual llvm::MutableArrayRef<char> findVariable(StringRef symbol) = 0;
+
   /// Fails on an instruction that is not modelled, or if the block does not
   /// end. Device variables keep their values from one call to the next.
   virtual Error runBlock(const Dispatch &dispatch, std::array<uint32_t, 3> id,

@@ -60,6 +60,12 @@ public:
   virtual Expected<DeviceModule> load(StringRef code) = 0;
   virtual Expected<DeviceKernel> findKernel(const DeviceModule &module,
                                             const std::string &symbol) = 0;
+  /// The memory of a variable of the code, which must have `bytes`.
+  virtual Expected<char *> findVariable(const DeviceModule &,
+                                        const std::string &symbol,
+                                        int64_t /*bytes*/) {
+    return makeError("the variable '{0}' cannot be set on this device", symbol);
+  }
 
   /// Queues a kernel. `arguments` are laid out as a C struct of them would be.
   virtual Error launch(DeviceKernel kernel, const Launch &shape,

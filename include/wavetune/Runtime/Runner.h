@@ -88,7 +88,11 @@ public:
   /// not compared exactly, for the user to see.
   virtual Expected<std::vector<std::string>> prepareKernel(KernelJob job) = 0;
 
-  /// The microseconds of one launch on restored buffers,.
+  /// Adds a candidate to the job, and returns its number. It has a launch for
+  /// each workload, with that one's buffers and with its own code.
+  virtual size_t addCandidate(std::vector<KernelWorkload> launches) = 0;
+
+  /// The microseconds of one launch on restored buffers.
   /// A candidate's first sample on a workload checks its outputs.
   virtual Expected<Sample> sample(size_t candidate, size_t workload) = 0;
 

@@ -23,6 +23,11 @@ public:
   /// parts of what is left, less the time for its final race.
   Clock::time_point nextDeadline(double parts, Clock::time_point now) const;
 
+  /// When this share of the time that is left will have passed.
+  Clock::time_point after(double share, Clock::time_point now) const {
+    return now + std::chrono::round<Clock::duration>((end - now) * share);
+  }
+
 private:
   explicit TimeLimit(Clock::time_point end) : end(end) {}
 

@@ -46,6 +46,7 @@ Application::create(const SweepSpec &spec, const SweepOptions &options) {
   WT_TRY(self->setup.janitor, Janitor::start(scratch));
   // A run that itself calls wavetune must not wait for this sweep's lock.
   self->setup.environment["WAVETUNE_LOCK_DIR"] = self->setup.scratch;
+  self->setParameters(spec.space.valuesAt(0));
 
   for (ExportedFile file :
        {ExportedFile{self->application.header, makeAttributeHeader, {}},
@@ -58,6 +59,27 @@ Application::create(const SweepSpec &spec, const SweepOptions &options) {
     self->exported.push_back(std::move(file));
   }
   return self;
+}
+
+void Application::setParameters(const ParameterValues &values) {
+  if (std::exchange(parameters, values) == values)
+    return;
+  for (const auto &[name, value] : values)
+    setup.environment[name] = value;
+  current.reset();
+  codes.clear();
+}
+
+Expected<std::string> Application::builtDigest() const {
+  std::string built;
+  for (const Evidence &evidence : seen)
+    for (const Receipt &receipt : evidence.receipts)
+      built += receipt.fingerprint;
+  if (fs::exists(application.codeObject)) {
+    WT_TRY(std::string bytes, readWholeFile(application.codeObject));
+    built += bytes;
+  }
+  return built.empty() ? built : digestOf(built);
 }
 
 /// Whether the kernels have another bound than `threads` by themselves, which
@@ -85,7 +107,10 @@ KernelEntry Application::entryFor(size_t kernel,
   return {.target = options.target,
           .kernel = named.name,
           .wavesPerEu = pair,
-          .maxThreads = threads};
+          .maxThreads = threads,
+          .parameters = parameters,
+          .parameterUse = parameters.empty() ? ParameterUse::Macros
+                                             : ParameterUse::Environment};
 }
 
 std::vector<KernelEntry> Application::entriesFor(const Setting &setting) const {
@@ -106,10 +131,15 @@ std::string Application::describe(const Setting &setting) const {
   for (auto [pair, kernel] : llvm::zip_equal(setting, spec.kernels))
     if (pair)
       parts.push_back(llvm::formatv("{0} for '{1}'", pair->str(), kernel.name));
+  if (!parameters.empty())
+    parts.push_back(toString(parameters));
   return parts.empty() ? "the untuned kernels" : llvm::join(parts, " and ");
 }
 
 Error Application::stage(ArrayRef<KernelEntry> entries) {
+  // With no kernel to tune, what is stored never changes.
+  if (spec.kernels.empty() && fs::exists(databaseFile))
+    return Error::success();
   for (const std::string &path : {databaseFile, receiptFile})
     if (std::error_code code = fs::remove(path))
       return llvm::createFileError(path, code);
@@ -187,10 +217,12 @@ Error Application::start() {
     };
     auto built = stamps();
     WT_TRY(failure, runAll());
-    compilesInRun = !application.build || built != stamps();
+    compilesInRun =
+        !spec.kernels.empty() && (!application.build || built != stamps());
   }
   if (!failure.empty())
-    return makeError("{0}: with the untuned kernels, {1}", spec.path, failure);
+    return makeError("{0}: with {1}, {2}", spec.path, describe(untuned),
+                     failure);
   WT_CHECK(accept(untuned));
   // A macro cannot match a glob, so the header names what the glob stands for.
   for (auto [kernel, evidence] : llvm::zip_equal(spec.kernels, seen)) {
@@ -250,6 +282,7 @@ Expected<Sample> Application::sample(const Setting &setting,
 }
 
 Error Application::restore() {
+  setParameters(spec.space.valuesAt(0));
   Error error = stage(options.stored);
   auto note = [&](Error next) {
     error = llvm::joinErrors(std::move(error), std::move(next));

@@ -30,6 +30,11 @@ public:
   /// Makes the program hold `setting`, and returns why it does not build, or
   /// nothing. It is an `Error` if there is no evidence that it holds it.
   Expected<std::string> apply(const Setting &setting);
+  /// These hold from the next build and run on. At first they are the
+  /// baseline's.
+  void setParameters(const ParameterValues &values);
+  /// A digest of what the last build has made; empty if nothing shows that.
+  Expected<std::string> builtDigest() const;
   /// What the last `apply` showed of a kernel.
   const Evidence &evidence(size_t kernel) const { return seen[kernel]; }
 
@@ -38,6 +43,9 @@ public:
   /// only if `known`, which has worked before, still does.
   Expected<Sample> sample(const Setting &setting, const Setting &known,
                           size_t workload);
+
+  /// The same, with no such control.
+  Expected<Sample> applyAndRun(const Setting &setting, size_t workload);
 
   /// Puts the exported files back as they were, and builds from them.
   Error restore();
@@ -59,7 +67,6 @@ private:
   Error stage(ArrayRef<KernelEntry> entries);
   Expected<std::string> build();
   Expected<Sample> run(size_t workload);
-  Expected<Sample> applyAndRun(const Setting &setting, size_t workload);
   Expected<std::string> runAll();
   Expected<std::vector<Evidence>> look() const;
   Error accept(const Setting &setting);
@@ -80,10 +87,16 @@ private:
   /// Whether a build may hold something other than what the user had.
   bool disturbed = false;
   std::optional<Setting> current;
+  ParameterValues parameters;
   std::vector<Evidence> seen;
   /// The `Evidence::code` that a kernel had under a setting.
   std::map<std::pair<size_t, Setting>, std::string> codes;
 };
+
+/// Searches the spec's parameters, and leaves the application with the best.
+Expected<SweptKernel> sweepEnvironment(const SweepSpec &spec,
+                                       const SweepOptions &options,
+                                       Application &application);
 
 } // namespace wavetune
 

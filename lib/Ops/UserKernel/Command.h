@@ -47,6 +47,11 @@ Expected<CommandResult> runCommand(const SpecCommand &command,
 Expected<Sample> costOf(const ApplicationWorkload &workload,
                         CommandResult result);
 
+std::string unitOf(const ApplicationWorkload &workload);
+/// Turns the costs in `result` back into the user's own figures.
+void showOwnFigures(GuardResult &result,
+                    ArrayRef<ApplicationWorkload> workloads);
+
 } // namespace wavetune
 
 #endif // WAVETUNE_LIB_OPS_USERKERNEL_COMMAND_H

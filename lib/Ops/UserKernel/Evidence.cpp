@@ -12,6 +12,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MD5.h"
+#include "llvm/Support/Regex.h"
 
 using namespace wavetune;
 using llvm::object::CompressedOffloadBundle;
@@ -59,10 +60,16 @@ static std::vector<StringRef> tailsAt(StringRef bytes, StringRef magic) {
   return tails;
 }
 
+/// The target's name ends with its processor and features, in every LLVM.
+static bool isFor(StringRef object, const Processor &processor) {
+  return llvm::Regex("amdg[a-z0-9.]+-amd-amdhsa-[a-z]*-" +
+                     processor.name.str() + "([^0-9a-z]|$)")
+      .match(object);
+}
+
 /// Bundles, fat binaries and archives all hold their code objects verbatim.
 static void findPlainObjects(StringRef bytes, const Processor &processor,
                              std::vector<std::string> &objects) {
-  std::string targetId = "amdgcn-amd-amdhsa--" + processor.name.str();
   for (StringRef tail : tailsAt(bytes, llvm::ELF::ElfMagic)) {
     llvm::ELF::Elf64_Ehdr header = {};
     std::memcpy(&header, tail.data(), std::min(tail.size(), sizeof(header)));
@@ -70,7 +77,7 @@ static void findPlainObjects(StringRef bytes, const Processor &processor,
     StringRef object = tail.take_front(
         header.e_shoff + uint64_t(header.e_shnum) * header.e_shentsize);
     if (header.e_machine == llvm::ELF::EM_AMDGPU &&
-        header.e_type == llvm::ELF::ET_DYN && object.contains(targetId))
+        header.e_type == llvm::ELF::ET_DYN && isFor(object, processor))
       objects.push_back(object.str());
   }
 }

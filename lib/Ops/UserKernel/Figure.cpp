@@ -89,3 +89,17 @@ Expected<Sample> wavetune::costOf(const ApplicationWorkload &workload,
           "the run gave the figure '{0}', which is no positive number",
           match->figure)};
 }
+
+std::string wavetune::unitOf(const ApplicationWorkload &workload) {
+  if (workload.figure.empty())
+    return "s";
+  return workload.higherIsBetter ? "higher is better" : "lower is better";
+}
+
+void wavetune::showOwnFigures(GuardResult &result,
+                              ArrayRef<ApplicationWorkload> workloads) {
+  for (CandidateResult &candidate : result.candidates)
+    for (auto [timed, workload] : llvm::zip(candidate.workloads, workloads))
+      if (timed.cost && workload.higherIsBetter)
+        timed.cost = 1 / *timed.cost;
+}

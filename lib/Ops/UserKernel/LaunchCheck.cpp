@@ -164,20 +164,44 @@ static Error checkBlock(const KernelWorkload &workload,
 }
 
 Expected<std::vector<KernelWorkload>>
-wavetune::fitWorkloads(const KernelSpec &spec, const KernelFacts &facts,
-                       const llvm::Function *ir, const Processor &processor) {
+wavetune::fitWorkloads(ArrayRef<KernelWorkload> workloads,
+                       const KernelFacts &facts, const llvm::Function *ir,
+                       const Processor &processor) {
   std::vector<Slot> slots = slotsOf(facts, ir);
   uint64_t size = 0;
   for (const KernelParameter &parameter : facts.parameters)
     size = parameter.offset + parameter.size;
   std::vector<KernelWorkload> fitted;
-  for (const KernelWorkload &workload : spec.workloads) {
+  for (const KernelWorkload &workload : workloads) {
     WT_CHECK(
         withContext(workload.place, checkBlock(workload, facts, processor)));
     WT_CHECK(checkArguments(workload, facts.symbol, slots));
     fitted.push_back(pad(workload, slots, size));
   }
   return fitted;
+}
+
+std::vector<ArgumentSlot> wavetune::argumentSlots(const KernelFacts &facts,
+                                                  const llvm::Function *ir) {
+  std::vector<ArgumentSlot> slots;
+  for (const Slot &slot : slotsOf(facts, ir)) {
+    size_t later =
+        llvm::count_if(facts.parameters, [&](const KernelParameter &each) {
+          return each.offset > slot.offset;
+        });
+    using enum ElementType;
+    const ElementType integers[] = {I8, I16, I32, I64},
+                      floats[] = {U8, F16, F32, F64};
+    ElementType type = (slot.kind == Slot::Float
+                            ? floats
+                            : integers)[std::min(llvm::Log2_64(slot.size), 3U)];
+    slots.push_back(
+        {facts.parameters.size() - later - 1,
+         slot.kind == Slot::Pointer
+             ? std::nullopt
+             : std::optional(slot.kind == Slot::BFloat ? BF16 : type)});
+  }
+  return slots;
 }
 
 static bool mayBeWritten(const llvm::Value &pointer) {
@@ -189,12 +213,29 @@ static bool mayBeWritten(const llvm::Value &pointer) {
   });
 }
 
-Error wavetune::checkVariables(StringRef object, StringRef symbol,
-                               const llvm::Function *ir) {
+/// Returns whether every workload sets the variable.
+static bool claim(StringRef symbol,
+                  llvm::MutableArrayRef<KernelWorkload> workloads) {
+  size_t count = 0;
+  for (KernelWorkload &workload : workloads) {
+    for (KernelArgument &global : workload.globals) {
+      if (global.name == symbol || global.name == llvm::demangle(symbol)) {
+        global.name = symbol;
+        ++count;
+      }
+    }
+  }
+  return count == workloads.size();
+}
+
+Error wavetune::fitVariables(StringRef object, StringRef symbol,
+                             const llvm::Function *ir,
+                             llvm::MutableArrayRef<KernelWorkload> workloads) {
   WT_TRY(std::vector<DeviceVariable> variables, readVariables(object, symbol));
   for (const DeviceVariable &variable : variables) {
     // These are the device libraries' own.
-    if (StringRef(variable.symbol).starts_with("__"))
+    if (StringRef(variable.symbol).starts_with("__") ||
+        claim(variable.symbol, workloads))
       continue;
     const llvm::GlobalVariable *global =
         ir ? ir->getParent()->getNamedGlobal(variable.symbol) : nullptr;
@@ -207,13 +248,10 @@ Error wavetune::checkVariables(StringRef object, StringRef symbol,
     if (isWritten || (variable.startsAsZero && !isFixed))
       return makeError(
           "'{0}' uses the variable '{1}', which {2}, so its times would be of "
-          "other work; {3}, or sweep the application",
+          "other work; give it under each workload's 'globals'",
           llvm::demangle(symbol), llvm::demangle(variable.symbol),
           isWritten ? "a sweep does not restore between launches"
-                    : "nothing sets in a sweep",
-          isWritten
-              ? "pass it as a buffer"
-              : "give it its value in the source, pass it as an argument");
+                    : "nothing sets in a sweep");
   }
   return Error::success();
 }

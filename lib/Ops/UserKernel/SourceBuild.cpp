@@ -3,6 +3,7 @@
 #include "SourceBuild.h"
 
 #include "wavetune/Codegen/Emit.h"
+#include "wavetune/Database/KernelExport.h"
 #include "wavetune/Ops/UserKernel/Sweep.h"
 #include "wavetune/Ops/UserKernel/UserCode.h"
 
@@ -58,13 +59,51 @@ static Expected<Message> replyOf(CompilePool::Pending pending) {
 }
 
 /// Words travel as blobs, since a path need not be UTF-8.
-CompilePool::Pending SourceBuild::request(StringRef step, const Words &words,
-                                          std::string input) {
+Message wavetune::sweepRequest(StringRef step, StringRef directory,
+                               const Target &target, const Words &words,
+                               std::string input) {
   Message message = {
       llvm::json::Object{{"step", step.str()}, {"target", target.str()}},
-      {directory, std::move(input)}};
+      {directory.str(), std::move(input)}};
   llvm::append_range(message.blobs, words);
-  return pool->submit(std::move(message));
+  return message;
+}
+
+/// A source that defines one of them itself would ignore the candidate.
+static Words withMacros(Words command, const ParameterValues &macros) {
+  if (!macros.empty())
+    llvm::append_values(command, "-Werror=macro-redefined",
+                        "-D" + sweepingMacro.str());
+  for (const auto &[name, value] : macros)
+    llvm::append_values(command, "-U" + name, "-D" + name + "=" + value);
+  return command;
+}
+
+/// Runs the front end, whose words come first, and edits its IR, which `words`
+/// then build.
+static Expected<std::string> prepareInput(const Message &request,
+                                          Words &words) {
+  auto count = request.fields.getInteger("front_end").value_or(0);
+  std::string ir = request.blobs[1];
+  if (count) {
+    WT_TRY(ir, runCompiler(Words(words.begin(), words.begin() + count), ""));
+    words.erase(words.begin(), words.begin() + count);
+  }
+  std::vector<KernelEdit> edits;
+  if (const llvm::json::Array *list = request.fields.getArray("edits")) {
+    for (const llvm::json::Value &each : *list) {
+      const llvm::json::Array &row = *each.getAsArray();
+      auto number = [&](size_t i) {
+        return int(row[i].getAsInteger().value_or(0));
+      };
+      edits.push_back({llvm::fromHex(row[0].getAsString().value_or("")),
+                       {number(1), number(2)}});
+      if (number(4))
+        edits.back().bounds = {.minThreads = number(3),
+                               .maxThreads = number(4)};
+    }
+  }
+  return applyEdits(std::move(ir), edits);
 }
 
 static Expected<std::string> produce(StringRef step, const Target &target,
@@ -97,9 +136,9 @@ Expected<Message> wavetune::answerSweepRequest(const Message &request) {
     return llvm::createFileError(request.blobs[0], code);
   if (step == "mlir")
     return answerMlir(request.blobs[1], target);
-  WT_TRY(std::string output,
-         produce(step, target, request.blobs[1],
-                 Words(request.blobs.begin() + 2, request.blobs.end())));
+  Words words(request.blobs.begin() + 2, request.blobs.end());
+  WT_TRY(std::string input, prepareInput(request, words));
+  WT_TRY(std::string output, produce(step, target, input, words));
   if (step != "build")
     return Message{.blobs = {std::move(output)}};
   WT_TRY(std::string code, linkShared(output));
@@ -119,8 +158,9 @@ Expected<SourceBuild> SourceBuild::open(const SweepSpec &spec,
         build.request(extension == ".mlir" ? "mlir" : "llvm", {}, source.file);
   } else {
     WT_TRY(build.hip, HipCompiler::ask(source, spec.directory, target));
-    reading = build.request("hip", build.hip.frontEnd);
-    build.whole = build.request("build", build.hip.whole);
+    ParameterValues macros = spec.space.valuesAt(0);
+    reading = build.request("hip", withMacros(build.hip.frontEnd, macros));
+    build.whole = build.request("build", withMacros(build.hip.whole, macros));
   }
   Expected<Message> reply = replyOf(std::move(reading));
   if (!reply)
@@ -131,9 +171,22 @@ Expected<SourceBuild> SourceBuild::open(const SweepSpec &spec,
   return build;
 }
 
-Expected<CompilePool::Pending> SourceBuild::submit(ArrayRef<KernelEdit> edits) {
-  WT_TRY(std::string edited, applyEdits(text, edits));
-  return request("build", hip.backEnd, std::move(edited));
+CompilePool::Pending SourceBuild::submit(ArrayRef<KernelEdit> edits,
+                                         const ParameterValues &macros) {
+  bool parsesAgain = !macros.empty() && !hip.frontEnd.empty();
+  Words words = parsesAgain ? withMacros(hip.frontEnd, macros) : Words();
+  size_t frontEnd = words.size();
+  llvm::append_range(words, hip.backEnd);
+  Message message =
+      sweepRequest("build", directory, target, words, parsesAgain ? "" : text);
+  llvm::json::Array rows;
+  for (const auto &[symbol, pair, bounds] : edits)
+    rows.push_back(llvm::json::Array{llvm::toHex(symbol), pair.min, pair.max,
+                                     bounds ? bounds->minThreads : 0,
+                                     bounds ? bounds->maxThreads : 0});
+  message.fields["front_end"] = frontEnd;
+  message.fields["edits"] = std::move(rows);
+  return pool->submit(std::move(message));
 }
 
 Expected<BuiltSource> SourceBuild::await(CompilePool::Pending &pending) {

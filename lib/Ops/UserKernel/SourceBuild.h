@@ -28,9 +28,14 @@ struct BuiltSource {
   std::string failure;
 };
 
+/// With `words`, the step runs that command on `input`.
+Message sweepRequest(StringRef step, StringRef directory, const Target &target,
+                     const Words &words, std::string input);
+
 class SourceBuild {
 public:
-  /// Turns the source into LLVM IR. `spec` must be in kernel mode.
+  /// Turns the source into LLVM IR, at the baseline. `spec` must be in kernel
+  /// mode.
   static Expected<SourceBuild> open(const SweepSpec &spec, const Target &target,
                                     CompilePool &pool);
 
@@ -38,7 +43,9 @@ public:
   StringRef ir() const { return text; }
   StringRef compilerVersion() const { return hip.version; }
 
-  Expected<CompilePool::Pending> submit(ArrayRef<KernelEdit> edits);
+  /// With no `macros`, it builds the baseline.
+  CompilePool::Pending submit(ArrayRef<KernelEdit> edits,
+                              const ParameterValues &macros = {});
   static Expected<BuiltSource> await(CompilePool::Pending &pending);
 
   /// For HIP, the source as its compiler builds it in one step.
@@ -51,7 +58,10 @@ private:
       : directory(spec.directory), target(std::move(target)), pool(&pool) {}
 
   CompilePool::Pending request(StringRef step, const Words &words,
-                               std::string input = "");
+                               std::string input = "") {
+    return pool->submit(
+        sweepRequest(step, directory, target, words, std::move(input)));
+  }
 
   std::string directory;
   Target target;

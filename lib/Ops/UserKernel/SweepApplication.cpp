@@ -4,6 +4,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Application.h"
+#include "Command.h"
 #include "SweepPairs.h"
 #include "wavetune/Support/Interrupt.h"
 
@@ -19,7 +20,7 @@ class ApplicationSweep {
 public:
   ApplicationSweep(const SweepSpec &spec, const SweepOptions &options,
                    Application &application)
-      : spec(spec), options(options), processor(*options.target.processor()),
+      : spec(spec), options(options),
         workloads(std::get<ApplicationSpec>(spec.mode).workloads),
         application(application), chosen(spec.kernels.size()) {}
 
@@ -36,6 +37,7 @@ private:
   Error mustApply(const Setting &setting);
   KernelEntry finalEntry(size_t kernel) const;
 
+  const Processor &processor() const { return *options.target.processor(); }
   Setting with(size_t kernel, std::optional<WavesPerEu> pair) const {
     Setting setting = chosen;
     setting[kernel] = pair;
@@ -48,7 +50,6 @@ private:
 
   const SweepSpec &spec;
   const SweepOptions &options;
-  const Processor &processor;
   ArrayRef<ApplicationWorkload> workloads;
   Application &application;
   Setting chosen;
@@ -100,10 +101,10 @@ Error ApplicationSweep::mustApply(const Setting &setting) {
 }
 
 Expected<std::vector<WavesPerEu>> ApplicationSweep::legalPairs(size_t kernel) {
-  WT_TRY(auto pairs, pairsToTry(spec.kernels[kernel], processor));
+  WT_TRY(auto pairs, pairsToTry(spec.kernels[kernel], processor()));
   llvm::erase_if(pairs, [&](WavesPerEu pair) {
-    std::optional<Dropped> why =
-        whyAnyDropped(pair, spec.kernels[kernel], baseline[kernel], processor);
+    std::optional<Dropped> why = whyAnyDropped(pair, spec.kernels[kernel],
+                                               baseline[kernel], processor());
     if (why)
       swept[kernel].dropped.push_back(pair);
     if (!swept[kernel].whyDropped)
@@ -117,13 +118,13 @@ Expected<std::vector<WavesPerEu>> ApplicationSweep::legalPairs(size_t kernel) {
 /// an indifferent kernel. A pair that must change the code tells them apart.
 Error ApplicationSweep::probe(size_t kernel, const Evidence &untuned) {
   const KernelSpec &named = spec.kernels[kernel];
-  for (WavesPerEu pair : allWavesPerEu(processor)) {
+  for (WavesPerEu pair : allWavesPerEu(processor())) {
     auto mustChange = [&](const KernelFacts &facts) {
-      return exceedsMaximum(facts, pair, processor) ||
-             missesMinimum(facts, pair, processor);
+      return exceedsMaximum(facts, pair, processor()) ||
+             missesMinimum(facts, pair, processor());
     };
     if (llvm::any_of(untuned.facts, mustChange) &&
-        !whyAnyDropped(pair, named, untuned, processor))
+        !whyAnyDropped(pair, named, untuned, processor()))
       return mustApply(with(kernel, pair));
   }
   return makeError("{0}: no evidence that values reach '{1}': its code is the "
@@ -162,7 +163,7 @@ Error ApplicationSweep::survey(size_t kernel) {
     if (same == outcomes.size())
       outcomes.push_back(
           {.wavesPerEu = pair, .facts = factsOf(built), .failure = failure});
-    addPair(outcomes[same], pair, bounds, processor);
+    addPair(outcomes[same], pair, bounds, processor());
   }
   if (vouched || outcomes.front().pairs.empty())
     return Error::success();
@@ -195,11 +196,7 @@ Error ApplicationSweep::choose(size_t kernel) {
   for (const SweepOutcome &outcome : into.outcomes)
     settings.push_back(with(kernel, outcome.wavesPerEu));
   WT_TRY(GuardResult result, compare(settings, &into));
-  // The table shows the user's own figure.
-  for (CandidateResult &candidate : result.candidates)
-    for (auto [timed, workload] : llvm::zip(candidate.workloads, workloads))
-      if (timed.cost && workload.higherIsBetter)
-        timed.cost = 1 / *timed.cost;
+  showOwnFigures(result, workloads);
   chosen = settings[result.chosen];
   into.result = std::move(result);
   return Error::success();
@@ -248,15 +245,15 @@ KernelEntry ApplicationSweep::finalEntry(size_t kernel) const {
   return entry;
 }
 
-static std::string unitOf(const ApplicationWorkload &workload) {
-  if (workload.figure.empty())
-    return "s";
-  return workload.higherIsBetter ? "higher is better" : "lower is better";
-}
-
 Expected<std::vector<SweptKernel>> ApplicationSweep::run() {
   report("building the untuned program");
   WT_CHECK(application.start());
+  std::vector<SweptKernel> all;
+  if (!spec.space.parameters.empty()) {
+    WT_TRY(all.emplace_back(), sweepEnvironment(spec, options, application));
+    if (options.dryRun || spec.kernels.empty())
+      return all;
+  }
   for (auto [index, kernel] : llvm::enumerate(spec.kernels)) {
     baseline.push_back(application.evidence(index));
     swept.push_back({.kernel = kernel.name});
@@ -282,16 +279,18 @@ Expected<std::vector<SweptKernel>> ApplicationSweep::run() {
   WT_CHECK(mustApply(chosen));
   for (size_t kernel : llvm::seq(swept.size()))
     swept[kernel].entry = finalEntry(kernel);
-  return std::move(swept);
+  llvm::move(swept, std::back_inserter(all));
+  return all;
 }
 
 Expected<std::vector<SweptKernel>>
 wavetune::sweepApplication(const SweepSpec &spec, const SweepOptions &options) {
-  if (!options.target.processor())
+  if (!options.target.processor() && !spec.kernels.empty())
     return makeError("{0}: waves per EU cannot be tuned for '{1}'; give an AMD "
                      "target such as gfx942",
                      spec.path, options.target.str());
-  if (options.dryRun && !std::get<ApplicationSpec>(spec.mode).build)
+  if (options.dryRun && !std::get<ApplicationSpec>(spec.mode).build &&
+      !spec.kernels.empty())
     return makeError("{0}: a dry run only builds, and there is no 'build'; "
                      "give one that compiles the kernels, or drop --dry-run",
                      spec.path);

@@ -76,12 +76,61 @@ static Error refuseBeside(const YamlNode &argument, StringRef given,
   return Error::success();
 }
 
-static Expected<ScalarArgument> readScalar(const YamlNode &node) {
+static bool isExpression(const YamlNode &node, ArrayRef<Parameter> parameters) {
+  StringRef text = StringRef(node.text).ltrim("+-");
+  return node.kind == YamlNode::Scalar && !text.empty() &&
+         (text.find_first_of("+*/(") != StringRef::npos ||
+          (!parameters.empty() &&
+           (!llvm::isDigit(text.front()) ||
+            text.find_first_of(" -%<>") != StringRef::npos)));
+}
+
+Expected<int64_t>
+SizeReader::read(const YamlNode &node, int64_t least, int64_t most,
+                 std::function<void(KernelWorkload &, int64_t)> set) {
+  if (!isExpression(node, parameters))
+    return node.asInteger(least, most);
+  WT_TRY(Expression expression,
+         Expression::parse(node.text, parameters, node.place()));
+  int64_t value = 0;
+  KernelWorkload unused;
+  LaunchSize size = {expression, least, most,
+                     [&](KernelWorkload &, int64_t number) { value = number; }};
+  WT_TRY(std::string reason,
+         applySizes(unused, size, std::vector<uint16_t>(parameters.size()), 1));
+  if (!reason.empty())
+    return makeError("{0}", reason);
+  size.set = std::move(set);
+  sizes.push_back(std::move(size));
+  return value;
+}
+
+/// Finds the argument that is being read in a copy of its workload.
+using FindArgument = std::function<KernelArgument &(KernelWorkload &)>;
+
+static Expected<ScalarArgument>
+readScalar(const YamlNode &node, SizeReader &reader, const FindArgument &find) {
   WT_CHECK(refuseBeside(node, "value",
                         {"count", "fill", "range", "file", "tolerance"}));
   WT_TRY(ElementType type, readType(node));
-  WT_TRY(uint64_t bits, readBits(*node.find("value"), type));
-  return ScalarArgument{type, bits};
+  const YamlNode &value = *node.find("value");
+  if (!isInteger(type) || !isExpression(value, reader.parameters)) {
+    WT_TRY(uint64_t bits, readBits(value, type));
+    return ScalarArgument{type, bits};
+  }
+  // An expression is exact up to 2^53.
+  int width = std::min(8 * byteSize(type), 53);
+  uint64_t mask = llvm::maxUIntN(8UL * byteSize(type));
+  bool isSigned = toString(type).starts_with("i");
+  auto set = [=](KernelWorkload &workload, int64_t number) {
+    std::visit([&](auto &argument) { argument.bits = number & mask; },
+               find(workload).value);
+  };
+  WT_TRY(int64_t number, reader.read(value, isSigned ? llvm::minIntN(width) : 0,
+                                     isSigned ? llvm::maxIntN(width)
+                                              : int64_t(llvm::maxUIntN(width)),
+                                     set));
+  return ScalarArgument{type, number & mask};
 }
 
 static Error readFileBuffer(const YamlNode &node, StringRef directory,
@@ -121,13 +170,19 @@ static Error readRange(const YamlNode &range, BufferArgument &buffer) {
   return Error::success();
 }
 
-static Error readFilledBuffer(const YamlNode &node, BufferArgument &buffer) {
+static Error readFilledBuffer(const YamlNode &node, BufferArgument &buffer,
+                              SizeReader &reader, const FindArgument &find) {
   const YamlNode *count = node.find("count");
   if (!count)
     return node.error("an argument needs 'value' for a scalar, or 'count' or "
                       "'file' for a buffer");
   WT_TRY(buffer.type, readType(node));
-  WT_TRY(buffer.count, count->asInteger(1, maxElements));
+  WT_TRY(buffer.count,
+         reader.read(*count, 1, maxElements,
+                     [find](KernelWorkload &workload, int64_t number) {
+                       std::get<BufferArgument>(find(workload).value).count =
+                           number;
+                     }));
   if (const YamlNode *fill = node.find("fill")) {
     WT_TRY(size_t index, fill->asOneOf({"zero", "random"}));
     buffer.fill = index == 0 ? BufferArgument::Zero : BufferArgument::Random;
@@ -137,10 +192,12 @@ static Error readFilledBuffer(const YamlNode &node, BufferArgument &buffer) {
 }
 
 static Expected<BufferArgument> readBuffer(const YamlNode &node,
-                                           StringRef directory) {
+                                           StringRef directory,
+                                           SizeReader &reader,
+                                           const FindArgument &find) {
   BufferArgument buffer{};
   WT_CHECK(node.find("file") ? readFileBuffer(node, directory, buffer)
-                             : readFilledBuffer(node, buffer));
+                             : readFilledBuffer(node, buffer, reader, find));
   if (const YamlNode *tolerance = node.find("tolerance")) {
     WT_TRY(double allowed, tolerance->asNumber());
     if (allowed < 0)
@@ -160,24 +217,57 @@ Expected<std::string> wavetune::readPath(const YamlNode &node,
   return path.str().str();
 }
 
+static Expected<KernelArgument>
+readArgument(const YamlNode &node, std::string name, StringRef directory,
+             SizeReader &reader, const FindArgument &find) {
+  WT_CHECK(node.checkKeys("argument", {"name", "type", "value", "count", "fill",
+                                       "range", "file", "tolerance"}));
+  KernelArgument argument = {node.place(), std::move(name)};
+  if (const YamlNode *given = node.find("name")) {
+    WT_TRY(argument.name, given->asText());
+  }
+  if (node.find("value")) {
+    WT_TRY(argument.value, readScalar(node, reader, find));
+  } else {
+    WT_TRY(argument.value, readBuffer(node, directory, reader, find));
+  }
+  return argument;
+}
+
 Expected<std::vector<KernelArgument>>
-wavetune::readArguments(const YamlNode &list, StringRef directory) {
+wavetune::readArguments(const YamlNode &list, StringRef directory,
+                        SizeReader &reader) {
   std::vector<KernelArgument> arguments;
-  for (auto [index, node] : llvm::enumerate(list.items())) {
-    WT_CHECK(
-        node.checkKeys("argument", {"name", "type", "value", "count", "fill",
-                                    "range", "file", "tolerance"}));
-    KernelArgument &argument = arguments.emplace_back();
-    argument.place = node.place();
-    argument.name = "arg" + std::to_string(index);
-    if (const YamlNode *name = node.find("name")) {
-      WT_TRY(argument.name, name->asText());
-    }
-    if (node.find("value")) {
-      WT_TRY(argument.value, readScalar(node));
-    } else {
-      WT_TRY(argument.value, readBuffer(node, directory));
-    }
+  for (const YamlNode &node : list.items()) {
+    size_t index = arguments.size();
+    WT_TRY(arguments.emplace_back(),
+           readArgument(node, "arg" + std::to_string(index), directory, reader,
+                        [index](KernelWorkload &workload) -> KernelArgument & {
+                          return workload.arguments[index];
+                        }));
   }
   return arguments;
+}
+
+Expected<std::vector<KernelArgument>>
+wavetune::readGlobals(const YamlNode &map, StringRef directory,
+                      SizeReader &reader) {
+  if (map.kind != YamlNode::Map)
+    return map.mustBe("a map, such as {radius: {type: i32, value: 3}}");
+  std::vector<KernelArgument> globals;
+  for (const YamlNode &node : map.children) {
+    size_t index = globals.size();
+    WT_TRY(KernelArgument global,
+           readArgument(node, node.key, directory, reader,
+                        [index](KernelWorkload &workload) -> KernelArgument & {
+                          return workload.globals[index];
+                        }));
+    if (const auto *scalar = std::get_if<ScalarArgument>(&global.value))
+      global.value = BufferArgument{.type = scalar->type,
+                                    .count = 1,
+                                    .fill = BufferArgument::Repeated,
+                                    .bits = scalar->bits};
+    globals.push_back(std::move(global));
+  }
+  return globals;
 }

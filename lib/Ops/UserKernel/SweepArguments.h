@@ -14,8 +14,23 @@ namespace wavetune {
 /// The absolute form of a path that is relative to `directory`.
 Expected<std::string> readPath(const YamlNode &node, StringRef directory);
 
-Expected<std::vector<KernelArgument>> readArguments(const YamlNode &list,
-                                                    StringRef directory);
+/// Reads the numbers of one workload.
+struct SizeReader {
+  /// A number, or an expression, which is added to `sizes` and gives its value
+  /// at the baseline.
+  Expected<int64_t> read(const YamlNode &node, int64_t least, int64_t most,
+                         std::function<void(KernelWorkload &, int64_t)> set);
+
+  ArrayRef<Parameter> parameters;
+  std::vector<LaunchSize> sizes = {};
+};
+
+Expected<std::vector<KernelArgument>>
+readArguments(const YamlNode &list, StringRef directory, SizeReader &reader);
+
+/// Each is a buffer, even if it is written as a scalar.
+Expected<std::vector<KernelArgument>>
+readGlobals(const YamlNode &map, StringRef directory, SizeReader &reader);
 
 } // namespace wavetune
 

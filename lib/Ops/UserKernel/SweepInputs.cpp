@@ -53,7 +53,8 @@ std::optional<FileStamps> wavetune::stampInputs(const SweepSpec &spec,
   FileStamps stamps;
   for (const KernelSpec &kernel : spec.kernels)
     for (const KernelWorkload &workload : kernel.workloads)
-      for (const KernelArgument &argument : workload.arguments)
+      for (const KernelArgument &argument : llvm::concat<const KernelArgument>(
+               workload.arguments, workload.globals))
         if (const auto *buffer = std::get_if<BufferArgument>(&argument.value))
           stamp(buffer->file, stamps);
   const auto *application = std::get_if<ApplicationSpec>(&spec.mode);
@@ -69,4 +70,20 @@ std::optional<FileStamps> wavetune::stampInputs(const SweepSpec &spec,
         .starts_with(llvm::sys::path::filename(database));
   });
   return stamps;
+}
+
+std::string wavetune::digestOfNamedFiles(const SweepSpec &spec) {
+  const auto &application = std::get<ApplicationSpec>(spec.mode);
+  FileStamps stamps;
+  if (application.build)
+    stampNamed(*application.build, spec.directory, stamps);
+  for (const ApplicationWorkload &workload : application.workloads)
+    stampNamed(workload.run, spec.directory, stamps);
+  // The build may write some of them again, so stamps would not do.
+  std::string digests;
+  for (const std::string &path : llvm::make_first_range(stamps))
+    if (llvm::ErrorOr<llvm::MD5::MD5Result> digest = fs::md5_contents(path);
+        digest && !fs::equivalent(path, application.codeObject))
+      digests += digest->digest();
+  return digests;
 }

@@ -16,7 +16,7 @@ wavetune::pairsToTry(const KernelSpec &kernel, const Processor &processor) {
     if (!llvm::is_contained(pairs, *pair))
       pairs.push_back(*pair);
   }
-  return pairs.empty() ? allWavesPerEu(processor) : pairs;
+  return pairs.empty() && kernel.sweepsWaves ? allWavesPerEu(processor) : pairs;
 }
 
 void wavetune::addPair(SweepOutcome &outcome, WavesPerEu pair,

@@ -2,6 +2,7 @@
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "LaunchedVariants.h"
 #include "SweepPairs.h"
 #include "SweepSubject.h"
 #include "wavetune/Ops/Probe/Peaks.h"
@@ -55,7 +56,7 @@ Error SourceSweep::compile(std::deque<Job> jobs) {
       std::vector<KernelEdit> edits;
       for (const Subject *subject : job.subjects)
         edits.push_back({subject->symbol, job.pair, subject->tightened});
-      WT_TRY(pending.emplace_back(), source.submit(edits));
+      pending.push_back(source.submit(edits));
     }
     WT_TRY(BuiltSource built, SourceBuild::await(pending.front()));
     const Job &job = jobs.front();
@@ -151,12 +152,16 @@ Error SourceSweep::time(Subject &subject) {
 }
 
 Expected<std::vector<SweptKernel>> SourceSweep::run() {
-  WT_TRY(CompilePool::Pending pending, source.submit({}));
+  CompilePool::Pending pending = source.submit({});
   WT_TRY(BuiltSource untuned, SourceBuild::await(pending));
   if (!untuned.failure.empty())
     return makeError("{0}: {1}", std::get<SourceSpec>(spec.mode).file,
                      untuned.failure);
   WT_TRY(subjects, findSubjects(spec, options, source, untuned));
+  if (!spec.space.parameters.empty()) {
+    WT_CHECK(compareWithWholeBuild());
+    return sweepMacros(spec, options, source, subjects);
+  }
   WT_TRY(bool calls, hasCallees(untuned.object));
   WT_CHECK(compile(makeJobs(subjects, !calls)));
   WT_CHECK(compareWithWholeBuild());
@@ -181,6 +186,8 @@ wavetune::sweepSource(const SweepSpec &spec, const SweepOptions &options) {
     built = own->apparent();
   for (const KernelSpec &kernel : spec.kernels)
     WT_CHECK(pairsToTry(kernel, *built.processor()).takeError());
+  if (spec.parameterUse() == ParameterUse::Keywords)
+    return sweepTriton(spec, options);
   WT_TRY(SourceBuild source, SourceBuild::open(spec, built, *options.pool));
   return SourceSweep(spec, options, std::move(source)).run();
 }

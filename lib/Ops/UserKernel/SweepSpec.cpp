@@ -3,6 +3,7 @@
 #include "wavetune/Ops/UserKernel/SweepSpec.h"
 
 #include "SweepArguments.h"
+#include "SweepParameters.h"
 
 #include "wavetune/Search/Guard.h"
 #include "wavetune/Support/Input.h"
@@ -14,17 +15,19 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/StringSaver.h"
 
 using namespace wavetune;
 
-constexpr StringRef commonKeys[] = {"kernels", "target", "tolerance",
-                                    "max_rounds", "timeout"};
+constexpr StringRef commonKeys[] = {"kernels",    "target",  "tolerance",
+                                    "max_rounds", "timeout", "parameters",
+                                    "constraints"};
 constexpr StringRef sourceKeys[] = {"source", "compiler", "flags"};
 constexpr StringRef applicationKeys[] = {"workloads", "build",       "header",
                                          "json",      "code_object", "figure",
-                                         "better",    "check"};
+                                         "better",    "check",       "name"};
 
 /// Sets `to` from the value of `key`, if there is one.
 template <typename T, typename Read, typename... Args>
@@ -66,40 +69,60 @@ static Expected<int> readInt(const YamlNode &node, int least, int most) {
   return node.asInteger(least, most);
 }
 
-static Expected<std::array<uint32_t, 3>>
-readExtents(const YamlNode &map, StringRef key, int64_t most) {
+using Extents = std::array<uint32_t, 3> KernelWorkload::*;
+
+static Error readExtents(const YamlNode &map, StringRef key, int64_t most,
+                         Extents extents, KernelWorkload &workload,
+                         SizeReader &reader) {
   WT_TRY(const YamlNode &node, map.require(key));
-  std::array<uint32_t, 3> extents = {1, 1, 1};
-  if (node.items().empty() || node.items().size() > extents.size())
+  if (node.items().empty() || node.items().size() > 3)
     return node.mustBe("X or [X, Y, Z]");
-  for (auto [extent, item] : llvm::zip(extents, node.items())) {
-    WT_TRY(extent, item.asInteger(1, most));
+  for (auto [axis, item] : llvm::enumerate(node.items())) {
+    auto set = [extents, axis = axis](KernelWorkload &of, int64_t size) {
+      (of.*extents)[axis] = size;
+    };
+    WT_TRY(int64_t size, reader.read(item, 1, most, set));
+    set(workload, size);
   }
-  return extents;
+  return Error::success();
 }
 
+/// Adds the workload's expressions to `kernel`.
 static Expected<KernelWorkload>
-readLaunch(const YamlNode &node, StringRef directory, int maxThreads) {
-  WT_CHECK(node.checkKeys("workload",
-                          {"name", "grid", "block", "dynamic_lds", "args"}));
+readLaunch(const YamlNode &node, const SweepSpec &spec, KernelSpec *kernel) {
+  WT_CHECK(node.checkKeys(
+      "workload", {"name", "grid", "block", "dynamic_lds", "args", "globals"}));
   KernelWorkload workload;
-  WT_TRY(workload.grid, readExtents(node, "grid", UINT32_MAX));
-  WT_TRY(workload.block, readExtents(node, "block", maxBlockSize));
-  if (int64_t threads = llvm::product_of(workload.block); threads > maxThreads)
-    return node.find("block")->error(
-        "a block of {0} threads is past {1}, {2}", threads,
-        maxThreads == maxBlockSize ? "the GPU's limit" : "'max_threads'",
-        maxThreads);
-  for (auto [blocks, threads] : llvm::zip_equal(workload.grid, workload.block))
-    if (uint64_t(blocks) * threads > UINT32_MAX)
-      return node.find("grid")->error(
-          "{0} blocks of {1} threads are past the {2} threads of one "
-          "dimension; 'grid' counts blocks",
-          blocks, threads, UINT32_MAX);
-  WT_CHECK(readOptional(node, "dynamic_lds", workload.dynamicLdsBytes, readInt,
-                        0, INT32_MAX));
-  WT_CHECK(
-      readOptional(node, "args", workload.arguments, readArguments, directory));
+  SizeReader reader = {spec.space.parameters};
+  bool isTriton = spec.parameterUse() == ParameterUse::Keywords;
+  for (StringRef key : {"block", "dynamic_lds", "globals"})
+    if (const YamlNode *found = node.find(key); found && isTriton)
+      return found->error("Triton chooses '{0}' itself; remove it", key);
+  WT_CHECK(readExtents(node, "grid", UINT32_MAX, &KernelWorkload::grid,
+                       workload, reader));
+  if (!isTriton)
+    WT_CHECK(readExtents(node, "block", maxBlockSize, &KernelWorkload::block,
+                         workload, reader));
+  int maxThreads = kernel->maxThreads.value_or(maxBlockSize);
+  if (Error error = checkExtents(workload, maxThreads))
+    return withContext(
+        node.find(llvm::product_of(workload.block) > uint32_t(maxThreads)
+                      ? "block"
+                      : "grid")
+            ->place(),
+        std::move(error));
+  if (const YamlNode *lds = node.find("dynamic_lds")) {
+    WT_TRY(
+        workload.dynamicLdsBytes,
+        reader.read(*lds, 0, INT32_MAX, [](KernelWorkload &of, int64_t bytes) {
+          of.dynamicLdsBytes = bytes;
+        }));
+  }
+  WT_CHECK(readOptional(node, "args", workload.arguments, readArguments,
+                        spec.directory, std::ref(reader)));
+  WT_CHECK(readOptional(node, "globals", workload.globals, readGlobals,
+                        spec.directory, std::ref(reader)));
+  kernel->sizes.push_back(std::move(reader.sizes));
   return workload;
 }
 
@@ -114,8 +137,8 @@ static Expected<std::vector<std::string>> readWords(const YamlNode &list) {
 }
 
 static Expected<std::vector<std::string>> readCandidates(const YamlNode &list) {
-  if (list.items().empty())
-    return list.mustBe("one or more pairs");
+  if (list.kind == YamlNode::Null)
+    return list.mustBe("a list of pairs, or [] for none");
   std::vector<std::string> pairs;
   for (const YamlNode &item : list.items()) {
     WT_TRY(std::vector<std::string> words, readWords(item));
@@ -128,7 +151,7 @@ static Expected<std::vector<std::string>> readCandidates(const YamlNode &list) {
 }
 
 static Expected<KernelSpec> readKernel(const YamlNode &node,
-                                       StringRef directory, bool launches) {
+                                       const SweepSpec &spec) {
   KernelSpec kernel;
   if (node.kind == YamlNode::Scalar) {
     WT_TRY(kernel.name, node.asText());
@@ -140,13 +163,12 @@ static Expected<KernelSpec> readKernel(const YamlNode &node,
   WT_CHECK(readOptional(node, "max_threads", kernel.maxThreads, readInt, 1,
                         maxBlockSize));
   WT_CHECK(readOptional(node, "candidates", kernel.candidates, readCandidates));
+  kernel.sweepsWaves = !node.find("candidates") || !kernel.candidates.empty();
   if (const YamlNode *workloads = node.find("workloads")) {
-    if (!launches)
+    if (!std::holds_alternative<SourceSpec>(spec.mode))
       return workloads->error("a kernel's own 'workloads' need a 'source'; an "
                               "application's stand at the top");
-    WT_TRY(kernel.workloads,
-           readNamed(*workloads, readLaunch, directory,
-                     kernel.maxThreads.value_or(maxBlockSize)));
+    WT_TRY(kernel.workloads, readNamed(*workloads, readLaunch, spec, &kernel));
   }
   return kernel;
 }
@@ -244,14 +266,30 @@ static Expected<ApplicationSpec> readApplication(const YamlNode &root,
   return spec;
 }
 
-static Expected<std::vector<std::string>> readFlags(const YamlNode &node) {
-  if (node.kind != YamlNode::Scalar)
-    return readWords(node);
+std::vector<std::string> wavetune::splitWords(StringRef line) {
   llvm::BumpPtrAllocator allocator;
   llvm::StringSaver saver(allocator);
   SmallVector<const char *> words;
-  llvm::cl::TokenizeGNUCommandLine(node.text, saver, words);
-  return std::vector<std::string>(words.begin(), words.end());
+  llvm::cl::TokenizeGNUCommandLine(line, saver, words);
+  return {words.begin(), words.end()};
+}
+
+static Expected<std::vector<std::string>> readFlags(const YamlNode &node) {
+  return node.kind == YamlNode::Scalar ? splitWords(node.text)
+                                       : readWords(node);
+}
+
+std::string wavetune::usualCompiler(const SourceSpec &source) {
+  return source.isTriton()
+             ? llvm::sys::Process::GetEnv("WAVETUNE_PYTHON").value_or("python3")
+             : "hipcc";
+}
+
+ParameterUse SweepSpec::parameterUse() const {
+  const auto *source = std::get_if<SourceSpec>(&mode);
+  return !source              ? ParameterUse::Environment
+         : source->isTriton() ? ParameterUse::Keywords
+                              : ParameterUse::Macros;
 }
 
 static Expected<SourceSpec> readSource(const YamlNode &root,
@@ -263,11 +301,14 @@ static Expected<SourceSpec> readSource(const YamlNode &root,
                              ? "with a 'source', put them under their kernel"
                              : "remove it or 'source'");
   SourceSpec spec;
-  spec.compiler = "hipcc";
   WT_CHECK(readOptional(root, "source", spec.file, readPath, directory));
   if (!llvm::sys::fs::is_regular_file(spec.file))
     return root.find("source")->error(
         "there is no file '{0}'; paths are relative to the spec", spec.file);
+  spec.compiler = usualCompiler(spec);
+  if (const YamlNode *flags = root.find("flags"); flags && spec.isTriton())
+    return flags->error(
+        "Triton takes no 'flags'; give its options as 'parameters'");
   WT_CHECK(readOptional(root, "compiler", spec.compiler, &YamlNode::asText));
   if (llvm::sys::path::has_parent_path(spec.compiler))
     WT_CHECK(
@@ -316,8 +357,13 @@ Expected<SweepSpec> wavetune::readSweepSpec(StringRef path) {
   } else {
     WT_TRY(spec.mode, readApplication(root, spec.directory));
   }
+  WT_TRY(spec.space, readSpace(root, spec.parameterUse()));
+  spec.name = llvm::sys::path::stem(absolute);
+  WT_CHECK(readOptional(root, "name", spec.name, &YamlNode::asText));
+  if (!launches && !spec.space.parameters.empty() && !root.find("kernels"))
+    return spec;
   WT_TRY(const YamlNode &kernels, root.require("kernels"));
-  WT_TRY(spec.kernels,
-         readNamed(kernels, readKernel, spec.directory, launches));
+  WT_TRY(spec.kernels, readNamed(kernels, readKernel, spec));
+  WT_CHECK(fitSpaceToLaunches(spec));
   return spec;
 }

@@ -42,7 +42,7 @@ static std::optional<double> meanMicroseconds(const CandidateResult &candidate,
 
 static std::vector<SweepPoint> pointsOf(const SweptKernel &kernel) {
   std::vector<SweepPoint> points;
-  if (!kernel.result)
+  if (!kernel.result || kernel.hasParameters)
     return points;
   for (auto [outcome, candidate] :
        llvm::zip(kernel.outcomes, kernel.result->candidates)) {
@@ -67,10 +67,13 @@ Error wavetune::storeSweep(StringRef path, ArrayRef<SweptKernel> kernels) {
       continue;
     KernelEntry &entry = entries.emplace_back(*kernel.entry);
     entry.sweep = pointsOf(kernel);
-    summary += llvm::formatv("{0}: stored {1} in {2}\n", kernel.kernel,
-                             entry.wavesPerEu ? entry.wavesPerEu->str()
-                                              : "\"leave it alone\"",
-                             path);
+    std::string choice = toString(entry.parameters);
+    if (entry.wavesPerEu)
+      choice += (choice.empty() ? "" : " and waves per EU ") +
+                entry.wavesPerEu->str();
+    summary +=
+        llvm::formatv("{0}: stored {1} in {2}\n", kernel.kernel,
+                      choice.empty() ? "\"leave it alone\"" : choice, path);
     if (entry.wavesPerEu && !kernel.own.empty())
       summary += llvm::formatv("note: the source's own {0} shadows it; remove "
                                "that, or build with WAVETUNE_OVERRIDE=1\n",

@@ -17,10 +17,9 @@
 
 using namespace wavetune;
 
-/// Null if our LLVM cannot read `text`. Debug information is not upgraded, as
-/// that may end the process.
-static std::unique_ptr<llvm::Module> tryToParse(StringRef text,
-                                                llvm::LLVMContext &context) {
+/// Debug information is not upgraded, as that may end the process.
+std::unique_ptr<llvm::Module> wavetune::tryToParse(StringRef text,
+                                                   llvm::LLVMContext &context) {
   llvm::SourceMgr files;
   files.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), {});
   llvm::SMDiagnostic problem;
@@ -43,8 +42,7 @@ static Error noSuchKernel(const KernelSpec &kernel, ArrayRef<KernelFacts> all) {
                   SmallVector<StringRef>(names.begin(), names.end())));
 }
 
-/// The name that a user would write, unless it fits another kernel too.
-static std::string ownName(StringRef symbol, ArrayRef<KernelFacts> all) {
+std::string wavetune::ownName(StringRef symbol, ArrayRef<KernelFacts> all) {
   std::string name = KernelNames::ofSymbol(symbol).name;
   auto fits = [&](const KernelFacts &facts) {
     return namesKernel(name, facts.symbol);
@@ -61,7 +59,8 @@ static Error plan(Subject &subject, const KernelFacts &facts,
   if (kernel.workloads.empty() && !options.dryRun)
     return makeError("{0}: '{1}' has no workloads; add one, or use --dry-run",
                      kernel.place, kernel.name);
-  WT_TRY(subject.workloads, fitWorkloads(kernel, facts, ir, processor));
+  WT_TRY(subject.workloads,
+         fitWorkloads(kernel.workloads, facts, ir, processor));
   SweptKernel &swept = subject.swept;
   swept.kernel = subject.key;
   KernelBounds &bounds = subject.bounds;
@@ -136,12 +135,27 @@ wavetune::findSubjects(const SweepSpec &spec, const SweepOptions &options,
       WT_CHECK(plan(subjects.back(), facts, ir, source, options));
       if (!options.dryRun)
         WT_CHECK(withContext(kernel.place,
-                             checkVariables(untuned.object, facts.symbol, ir)));
+                             fitVariables(untuned.object, facts.symbol, ir,
+                                          subjects.back().workloads)));
       WT_CHECK(
           recordOutcome(subjects.back(), std::nullopt, untuned, processor));
     }
   }
   return subjects;
+}
+
+Expected<KernelFacts>
+wavetune::factsOfLaunches(StringRef code, StringRef symbol,
+                          ArrayRef<KernelWorkload> workloads,
+                          const Processor &processor) {
+  WT_TRY(std::vector<KernelFacts> all, readKernelFacts(code, processor));
+  auto facts = std::ranges::find(all, symbol, &KernelFacts::symbol);
+  if (facts == all.end())
+    return makeError("the build has no kernel '{0}'", llvm::demangle(symbol));
+  for (const KernelWorkload &workload : workloads)
+    limitToLaunch(*facts, int(llvm::product_of(workload.block)),
+                  int(workload.dynamicLdsBytes), processor);
+  return std::move(*facts);
 }
 
 Error wavetune::recordOutcome(Subject &subject, std::optional<WavesPerEu> pair,
@@ -162,15 +176,8 @@ Error wavetune::recordOutcome(Subject &subject, std::optional<WavesPerEu> pair,
   if (pair)
     outcome.pairs = {*pair};
   if (built.failure.empty()) {
-    WT_TRY(std::vector<KernelFacts> all,
-           readKernelFacts(built.code, processor));
-    for (KernelFacts &facts : all)
-      if (facts.symbol == subject.symbol)
-        outcome.facts = std::move(facts);
-    for (const KernelWorkload &workload : subject.workloads)
-      if (const auto &block = workload.block; outcome.facts)
-        limitToLaunch(*outcome.facts, int(block[0] * block[1] * block[2]),
-                      int(workload.dynamicLdsBytes), processor);
+    WT_TRY(outcome.facts, factsOfLaunches(built.code, subject.symbol,
+                                          subject.workloads, processor));
   }
   outcomes.push_back(std::move(outcome));
   subject.identities.push_back(std::move(identity));

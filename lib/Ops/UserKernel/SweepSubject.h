@@ -8,6 +8,8 @@
 #include "SourceBuild.h"
 #include "wavetune/Ops/UserKernel/Sweep.h"
 
+#include "llvm/IR/Module.h"
+
 namespace wavetune {
 
 /// One kernel of the source, on its way to a `SweptKernel`.
@@ -28,6 +30,19 @@ struct Subject {
   /// One of each for every outcome; both are empty for a failure.
   std::vector<std::string> identities, codes;
 };
+
+/// Null if our LLVM cannot read `text`.
+std::unique_ptr<llvm::Module> tryToParse(StringRef text,
+                                         llvm::LLVMContext &context);
+
+/// The name that a user would write, unless it fits another kernel too.
+std::string ownName(StringRef symbol, ArrayRef<KernelFacts> all);
+
+/// The facts of one kernel in `code`, with the occupancy that `workloads`
+/// reach.
+Expected<KernelFacts> factsOfLaunches(StringRef code, StringRef symbol,
+                                      ArrayRef<KernelWorkload> workloads,
+                                      const Processor &processor);
 
 /// Each has its untuned outcome. Fails if the spec does not fit the source.
 Expected<std::vector<Subject>> findSubjects(const SweepSpec &spec,

@@ -120,15 +120,17 @@ Expected<GuardResult> wavetune::chooseWithinBudget(const SweptKernel &kernel,
   size_t built = llvm::count_if(kernel.outcomes, [](const SweepOutcome &one) {
     return one.wavesPerEu && one.failure.empty();
   });
-  if (!options.budget || *options.budget >= built)
+  size_t budget = std::min(built, options.budget.value_or(built));
+  if (budget == built && !options.deadline)
     return chooseGuarded(kernel.outcomes.size(), kernel.workloads, guard, take);
 
   SweepTunable tunable(kernel, options, take);
-  size_t trials = 1 + *options.budget + tunable.history().results.size();
-  WT_CHECK(runLoop(tunable,
-                   *strategyFor(kernel.outcomes, *options.budget, options.seed),
-                   {.budget = trials, .oneAtATime = true})
-               .takeError());
+  size_t trials = 1 + budget + tunable.history().results.size();
+  WT_CHECK(
+      runLoop(
+          tunable, *strategyFor(kernel.outcomes, budget, options.seed),
+          {.budget = trials, .oneAtATime = true, .deadline = options.deadline})
+          .takeError());
   Picked &picked = tunable.picked;
   auto outcomes = llvm::to_vector(llvm::make_first_range(picked));
   auto takePicked = [&](size_t candidate, size_t workload) -> Expected<Sample> {

@@ -5,11 +5,18 @@
 #include "wavetune/Support/Input.h"
 
 #include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace wavetune;
+
+constexpr StringRef newerLlvmNote =
+    "note: wavetune reads the IR of LLVM " LLVM_VERSION_STRING
+    " and earlier; for a newer compiler, give the HIP source or Triton's .py "
+    "file as "
+    "'source', so that this compiler builds it, or sweep the application";
 
 static Error errorOf(const llvm::SMDiagnostic &diagnostic) {
   if (diagnostic.getLineNo() < 1)
@@ -31,6 +38,9 @@ static Error setProcessor(llvm::Function &function, const Target &target) {
 Expected<std::string> wavetune::printForTarget(llvm::Module &module,
                                                const Target &target) {
   const llvm::Triple &triple = module.getTargetTriple();
+  if (triple.getArchName().starts_with("amdgpu"))
+    return makeError("its triple is {0}, which a newer LLVM has written\n{1}",
+                     triple.str(), newerLlvmNote);
   if (!triple.empty() && !triple.isAMDGCN())
     return makeError("its triple is {0}; give the device code, for amdgcn",
                      triple.str());
@@ -56,7 +66,7 @@ Expected<std::string> wavetune::readLlvmFile(StringRef path,
   llvm::SMDiagnostic diagnostic;
   auto module = llvm::parseIR(*file, diagnostic, context);
   if (!module)
-    return errorOf(diagnostic);
+    return makeError("{0}\n{1}", toString(errorOf(diagnostic)), newerLlvmNote);
   return printForTarget(*module, target);
 }
 

@@ -79,7 +79,20 @@ function sweepPlot(kernel, points) {
   return plot;
 }
 
+function parameterFigure(kernel) {
+  const columns = [{title: "Parameter", value: row => row.parameter},
+    {title: "Best value", value: row => row.best},
+    {title: "Worst over best", numeric: true, show: times, value: row => row.factor}];
+  const waves = kernel.waves_per_eu === "none" ? "" : `, waves per EU ${kernel.waves_per_eu}`;
+  const shown = kernel.influences.length > 0;
+  return figure(kernel.kernel, kernel, shown ? {element: table(columns, kernel.influences)} : null,
+    `Stored: ${kernel.parameters}${waves}` +
+      (kernel.speedup ? `, ${times(kernel.speedup)} over the baseline.` : "."),
+    shown && `How much each parameter mattered: its factor on the time, fitted to ${count(kernel.trials, "trial")}.`);
+}
+
 function sweepFigure(kernel) {
+  if (kernel.parameters && !kernel.points.length) return parameterFigure(kernel);
   const points = kernel.points.filter(point => point.waves && (point.us || point.speedup));
   const choice = kernel.waves_per_eu === "none" ? "Left alone."
     : `Stored: ${kernel.waves_per_eu}` +

@@ -22,7 +22,7 @@ Model = TypeVar("Model", bound=nn.Module)
 
 def _forward(self: nn.Module, input: Tensor) -> Tensor:
     weight, bias = self.weight, self.bias
-    if not can_call(input, weight, bias):
+    if _fusion.is_patched(type(self)) or not can_call(input, weight, bias):
         return type(self).forward(self, input)
     return linear(
         input, weight.t() if self._wavetune_is_transposed else weight, bias, "none"

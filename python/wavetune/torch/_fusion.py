@@ -44,9 +44,16 @@ class Fusion(NamedTuple):
     """The parent's."""
 
 
+def is_patched(cls: type[nn.Module]) -> bool:
+    forward = cls.forward
+    return not getattr(forward, "__module__", "").startswith(("torch.nn.", "transformers."))
+
+
 def _activation_of(module: nn.Module) -> str | None:
     cls = type(module)
     name = _MODULES.get(cls.__module__, {}).get(cls.__name__)
+    if name is None or is_patched(cls):
+        return None
     return "gelu_tanh" if cls is nn.GELU and module.approximate == "tanh" else name
 
 
@@ -67,7 +74,8 @@ def _run_pair(layer: nn.Module, after: nn.Module | str, x: Tensor) -> Tensor:
     else:
         activation = "" if _is_observed(after) else _activation_of(after) or ""
     is_transposed = getattr(layer, "_wavetune_is_transposed", None)
-    if activation and is_transposed is not None and not _is_observed(layer):
+    is_plain = is_transposed is not None and not is_patched(type(layer))
+    if activation and is_plain and not _is_observed(layer):
         weight, bias = layer.weight, layer.bias
         if can_call(x, weight, bias):
             return linear(x, weight.t() if is_transposed else weight, bias, activation)
@@ -75,6 +83,8 @@ def _run_pair(layer: nn.Module, after: nn.Module | str, x: Tensor) -> Tensor:
 
 
 def _sequential_forward(self: nn.Sequential, input: object) -> object:
+    if is_patched(type(self)):
+        return type(self).forward(self, input)
     modules, i = list(self), 0
     while i < len(modules):
         if i + 1 < len(modules) and _activation_of(modules[i + 1]):
@@ -186,6 +196,7 @@ def _trace(parent: nn.Module, layers: set[nn.Module]) -> Fusion | None:
         graph.erase_node(call)
     fused = type(fx.GraphModule(parent, graph)).forward
     original = type(parent).forward
+    code = original.__code__
     functions = {
         name: vars(parent)[name]
         for name in original.__code__.co_names
@@ -193,6 +204,8 @@ def _trace(parent: nn.Module, layers: set[nn.Module]) -> Fusion | None:
     }
 
     def forward(self: nn.Module, *args: object, **kwargs: object) -> object:
+        if type(self).forward is not original or original.__code__ is not code:
+            return type(self).forward(self, *args, **kwargs)
         for name, function in functions.items():
             if getattr(self, name) is not function:
                 return original(self, *args, **kwargs)
@@ -220,13 +233,16 @@ def has_foreign_forward(module: nn.Module) -> bool:
     return own is not None and not is_ours and function is not type(module).forward
 
 
-def set_forward(module: nn.Module, forward: Callable[..., Any] | None) -> None:
-    """None gives it its class's again.
+def _plain_state(module: nn.Module) -> dict[str, object]:
+    state: dict[str, object] = type(module).__getstate__(module)
+    return {k: v for k, v in state.items() if k not in ("forward", "__getstate__")}
 
-    A bound method is copied with its module, and pickled by its name, as the class's.
-    """
+
+def set_forward(module: nn.Module, forward: Callable[..., Any] | None) -> None:
+    """None gives it its class's again, which a copy of it also has."""
     if forward:
-        forward.__name__ = "forward"
         module.forward = types.MethodType(forward, module)
-    elif not has_foreign_forward(module):
-        vars(module).pop("forward", None)
+        module.__getstate__ = types.MethodType(_plain_state, module)
+    elif "forward" in vars(module) and not has_foreign_forward(module):
+        del module.forward
+        vars(module).pop("__getstate__", None)

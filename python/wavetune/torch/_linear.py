@@ -2,12 +2,14 @@
 """The op `wavetune::linear`, and the kernels that it has been given."""
 
 import bisect
+import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 
 import torch
 from torch.nn import functional
+from torch.utils.flop_counter import register_flop_formula
 
 from .._arrays import Layout, kind_of
 from .._kernels import Kernel
@@ -168,3 +170,10 @@ library.impl("linear", _run, "CompositeExplicitAutograd")
 library.impl("linear", _differentiate, "Autograd")
 torch.library.register_fake("wavetune::linear", _result, lib=library)
 linear = torch.ops.wavetune.linear.default
+
+
+def _flops(x: torch.Size, weight: torch.Size, *rest: object, **others: object) -> int:
+    return int(2 * math.prod(x) * weight[0])
+
+
+register_flop_formula(torch.ops.wavetune.linear)(_flops)

@@ -197,6 +197,21 @@ def test_fusion(block, activation, runs):
     assert_close(model(X), twin(X))
 
 
+@pytest.mark.parametrize("cls", [Block, nn.GELU, nn.Linear, nn.Sequential])
+def test_patched_classes(cls, monkeypatch):
+    model = apply(nn.Sequential(mlp(), Block()))
+    twin = copy.deepcopy(model)
+    before = cls.forward
+    monkeypatch.setattr(cls, "forward", lambda self, x: before(self, x) + 1)
+    assert_close(model(X), twin(X))
+
+
+def test_a_shallow_copy_has_its_own_modules():
+    twin = copy.copy(apply(Block()))
+    twin._modules = {**twin._modules, "act": nn.Tanh()}
+    assert_close(twin(X), twin.up(X).tanh() * 2)
+
+
 def test_copies_and_checkpoints():
     model = apply(mlp())
     assert model.state_dict().keys() == mlp().state_dict().keys()

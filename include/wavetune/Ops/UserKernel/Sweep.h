@@ -10,6 +10,7 @@
 #include "wavetune/Ops/UserKernel/SweepJournal.h"
 #include "wavetune/Runtime/Runner.h"
 #include "wavetune/Tuner/CompilePool.h"
+#include "wavetune/Tuner/TimeLimit.h"
 
 namespace wavetune {
 
@@ -22,6 +23,7 @@ struct SweepOutcome {
   std::optional<KernelFacts> facts;
   /// Why it did not build.
   std::string failure;
+  ParameterValues parameters = {};
 };
 
 struct SweptKernel {
@@ -40,6 +42,9 @@ struct SweptKernel {
   std::optional<KernelEntry> entry;
   /// The value that the source gives it, if any is known.
   std::string own;
+  /// Whether the outcomes are points of the spec's space. A dry run has built
+  /// only the first of those.
+  bool hasParameters = false;
 };
 
 struct SweepOptions {
@@ -55,7 +60,10 @@ struct SweepOptions {
   bool dryRun = false;
   /// The most outcomes of a kernel to time, besides the untuned one.
   std::optional<size_t> budget;
+  std::optional<TimeLimit::Clock::time_point> deadline;
   uint64_t seed = 0;
+  /// Where the trials of parameters are read and stored.
+  std::string database;
   /// Entries that hold for the other kernels of an application. Under a budget,
   /// a stale one is timed first.
   std::vector<KernelEntry> stored;
@@ -66,6 +74,11 @@ Expected<std::vector<SweptKernel>> sweepSource(const SweepSpec &spec,
                                                const SweepOptions &options);
 Expected<std::vector<SweptKernel>>
 sweepApplication(const SweepSpec &spec, const SweepOptions &options);
+
+/// A spec to fill in for the kernels of `source`. An empty compiler is looked
+/// for.
+Expected<std::string> draftSpec(SourceSpec source, StringRef directory,
+                                const Target &target, CompilePool &pool);
 
 /// Adds the entries to the database at `path`, and says what builds will get.
 Error storeSweep(StringRef path, ArrayRef<SweptKernel> kernels);

@@ -21,6 +21,10 @@ using FileStamps = std::map<std::string, std::string>;
 std::optional<FileStamps> stampInputs(const SweepSpec &spec,
                                       StringRef database);
 
+/// Changes with the files that an application's commands name, but for its
+/// `code_object`.
+std::string digestOfNamedFiles(const SweepSpec &spec);
+
 } // namespace wavetune
 
 #endif // WAVETUNE_OPS_USERKERNEL_SWEEPINPUTS_H

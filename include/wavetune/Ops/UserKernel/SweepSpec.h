@@ -5,7 +5,8 @@
 #ifndef WAVETUNE_OPS_USERKERNEL_SWEEPSPEC_H
 #define WAVETUNE_OPS_USERKERNEL_SWEEPSPEC_H
 
-#include "wavetune/Core/Workload.h"
+#include "wavetune/Ops/UserKernel/LaunchSizes.h"
+#include "wavetune/Ops/UserKernel/ParameterSpace.h"
 
 #include <optional>
 #include <variant>
@@ -21,8 +22,11 @@ struct KernelSpec {
   std::optional<int> maxThreads;
   /// The pairs to try, as written; empty for all.
   std::vector<std::string> candidates;
-  /// Kernel mode only.
+  bool sweepsWaves = true;
+  /// Kernel mode only; at the baseline.
   std::vector<KernelWorkload> workloads;
+  /// For each of those.
+  std::vector<std::vector<LaunchSize>> sizes;
 };
 
 /// A shell line as written, or a list of words that needs no shell.
@@ -50,16 +54,27 @@ struct ApplicationSpec {
 };
 
 struct SourceSpec {
-  /// HIP, LLVM IR or MLIR, by its extension.
+  bool isTriton() const { return StringRef(file).ends_with_insensitive(".py"); }
+
+  /// HIP, Triton, LLVM IR or MLIR, by its extension.
   std::string file;
-  /// For HIP: the user's compiler, and its flags.
+  /// For HIP, the user's compiler and its flags; for Triton, the user's Python.
   std::string compiler;
   std::vector<std::string> flags;
 };
 
 /// Paths are absolute; the file gives them relative to its own `directory`.
 struct SweepSpec {
+  ParameterUse parameterUse() const;
+
   std::string path, directory;
+  /// What an application's parameters are stored under.
+  std::string name;
+  ParameterSpace space;
+  /// How many points met the constraints but cannot be launched, and why the
+  /// first.
+  size_t unlaunchable = 0;
+  std::string whyUnlaunchable;
   /// Empty for the device's.
   std::string target;
   double tolerance = 0.01;
@@ -70,6 +85,12 @@ struct SweepSpec {
   std::vector<KernelSpec> kernels;
   std::variant<SourceSpec, ApplicationSpec> mode;
 };
+
+/// Splits at spaces outside quotes.
+std::vector<std::string> splitWords(StringRef line);
+
+/// The `compiler` of a source that names none.
+std::string usualCompiler(const SourceSpec &source);
 
 Expected<SweepSpec> readSweepSpec(StringRef path);
 
