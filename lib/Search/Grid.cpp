@@ -51,7 +51,6 @@ Grid::Grid(const PointTable &table, const GuidedSettings &settings)
     addFeatures(parameter, !llvm::is_contained(table.unordered, parameter),
                 settings);
   }
-  addProducts(table, settings);
   levels.reserve(table.values.size());
   byKey.reserve(size());
   for (auto [point, row] : llvm::enumerate(rows)) {
@@ -79,34 +78,6 @@ void Grid::addFeatures(size_t parameter, bool ordered,
   add(Kind::Equality, settings.equalityWeight);
   if (!llvm::all_equal(llvm::map_range(taken, isPowerOfTwo)))
     add(Kind::PowerOfTwo, settings.powerOfTwoWeight);
-}
-
-float Grid::Product::encode(double a, double b) const {
-  return float(
-      std::clamp((std::log(std::max(a * b, 1e-300)) - least) / span, 0.0, 1.0));
-}
-
-void Grid::addProducts(const PointTable &table,
-                       const GuidedSettings &settings) {
-  std::vector<size_t> sizes;
-  for (auto [parameter, taken] : llvm::enumerate(values))
-    if (settings.productWeight > 0 && taken.size() > 1 && taken.front() > 0 &&
-        !llvm::is_contained(table.unordered, parameter))
-      sizes.push_back(parameter);
-  for (size_t i = 0; i < sizes.size(); ++i) {
-    for (size_t j = i + 1;
-         j < sizes.size() && double(j - i) <= settings.adjacent; ++j) {
-      double least = HUGE_VAL, most = 0;
-      for (size_t row = 0; row < size(); ++row) {
-        double product = table.row(row)[sizes[i]] * table.row(row)[sizes[j]];
-        least = std::min(least, product);
-        most = std::max(most, product);
-      }
-      if (most > least && double(products.size()) < settings.mostProducts)
-        products.push_back({sizes[i], sizes[j], std::log(least),
-                            std::log(most / least), settings.productWeight});
-    }
-  }
 }
 
 uint32_t Grid::levelOf(size_t parameter, double value) const {
@@ -145,8 +116,6 @@ std::vector<double> Grid::featureWeights() const {
   weights.reserve(features.size());
   for (const Feature &feature : features)
     weights.push_back(feature.weight);
-  for (const Product &product : products)
-    weights.push_back(product.weight);
   return weights;
 }
 
@@ -154,17 +123,12 @@ void Grid::appendFeatures(size_t point, std::vector<float> &out) const {
   ArrayRef<uint32_t> own = levelsOf(point);
   for (const Feature &feature : features)
     out.push_back(feature.byLevel[own[feature.parameter]]);
-  for (const Product &each : products)
-    out.push_back(each.encode(values[each.first][own[each.first]],
-                              values[each.second][own[each.second]]));
 }
 
 void Grid::appendFeatures(ArrayRef<double> point,
                           std::vector<float> &out) const {
   for (const Feature &feature : features)
     out.push_back(encode(feature, point[feature.parameter]));
-  for (const Product &each : products)
-    out.push_back(each.encode(point[each.first], point[each.second]));
 }
 
 void Grid::appendNeighbours(size_t point, std::vector<size_t> &out) const {

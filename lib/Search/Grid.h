@@ -47,14 +47,6 @@ private:
     std::vector<float> byLevel;
   };
 
-  /// The logarithm of the product of two sizes, from 0 to 1.
-  struct Product {
-    size_t first, second;
-    double least, span, weight;
-    float encode(double a, double b) const;
-  };
-
-  void addProducts(const PointTable &table, const GuidedSettings &settings);
   void addFeatures(size_t parameter, bool ordered,
                    const GuidedSettings &settings);
   float encode(const Feature &feature, double value) const;
@@ -69,7 +61,6 @@ private:
   std::vector<uint32_t> levels, points;
   llvm::DenseMap<uint64_t, uint32_t> byKey;
   std::vector<Feature> features;
-  std::vector<Product> products;
 };
 
 } // namespace wavetune

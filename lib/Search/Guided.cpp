@@ -145,16 +145,11 @@ void Guided::updateModel() {
     modelled.push_back(observed[i]);
     selected.push_back(times[i]);
   }
-  std::vector<double> targets = [&] {
-    for (double &t : selected)
-      t = std::pow(t, settings.power);
-    return scoreTimes(selected, settings.rankShare);
-  }();
+  std::vector<double> targets = scoreTimes(selected, settings.rankShare);
   std::vector<float> features = featuresOf(modelled);
   // The weights move little from trial to trial, and less as trials add up.
   if (times.size() > std::max<size_t>(learntFrom, 3)) {
-    model.learn(features, targets,
-                times.size() < modelCapacity / 2 ? int(settings.steps) : 1);
+    model.learn(features, targets, times.size() < modelCapacity / 2 ? 3 : 1);
     learntFrom = times.size();
   }
   llvm::append_range(features, featuresOf(pending));
@@ -215,11 +210,8 @@ void Guided::score(std::vector<size_t> candidates) {
   for (auto [point, guess] : llvm::zip_equal(candidates, predictions)) {
     double mean =
         guess.mean + handicap * grid.countOddSizes(point) * guess.deviation;
-    double merit = expectedImprovement(
-        goal - mean, guess.deviation *
-                         (settings.explore +
-                          (settings.exploreEnd - settings.explore) * progress));
-    if (progress > settings.local && !modelled.empty())
+    double merit = expectedImprovement(goal - mean, guess.deviation);
+    if (progress > settings.closingIn && !modelled.empty())
       merit /= std::pow(3.0, grid.distance(point, modelled.front()));
     scored.push_back({std::isnan(merit) ? 0 : merit, point});
   }
@@ -233,20 +225,8 @@ size_t Guided::choose() {
   if (!priors.empty() && spent == 0)
     return favoured.back();
   bool blind = spent == 0 || double(spent) < settings.randomTrials;
-  if (priors.empty() && (blind || grid.featureWeights().empty())) {
-    size_t best = 0;
-    double bestGap = -1e9;
-    for (int i = 0; i < settings.spreadOut; ++i) {
-      size_t point = randomOpen();
-      double gap = -settings.productEq * grid.countOddSizes(point);
-      for (size_t other : llvm::concat<size_t>(observed, pending))
-        gap += grid.distance(point, other) /
-               double(observed.size() + pending.size());
-      if (gap > bestGap)
-        std::tie(best, bestGap) = {point, gap};
-    }
-    return best;
-  }
+  if (priors.empty() && (blind || grid.featureWeights().empty()))
+    return randomOpen();
 
   updateModel();
   std::vector<size_t> candidates = gatherCandidates();
@@ -258,21 +238,6 @@ size_t Guided::choose() {
     for (const Scored &top : ArrayRef(scored).take_front(leaders))
       grid.appendNeighbours(top.point, around);
     score(std::move(around));
-  }
-  if (settings.flips > 0 && double(spent) >= settings.flipFrom &&
-      spent % size_t(settings.flips) == 0 && !modelled.empty()) {
-    // The most doubtful of the best point's neighbours.
-    std::vector<size_t> around;
-    grid.appendNeighbours(modelled.front(), around);
-    llvm::erase_if(around, [&](size_t p) { return !isOpen(p); });
-    if (!around.empty()) {
-      auto guesses = model.predict(featuresOf(around));
-      return around[std::ranges::min_element(guesses, {},
-                                             [](const Prediction &p) {
-                                               return p.mean - 6 * p.deviation;
-                                             }) -
-                    guesses.begin()];
-    }
   }
   return scored.front().point;
 }

@@ -8,6 +8,7 @@
 #include "wavetune/Ops/Gemm/Config.h"
 #include "wavetune/Ops/Gemm/Linalg/MlirGemms.h"
 #include "wavetune/Ops/Gemm/Space.h"
+#include "wavetune/Ops/UserKernel/Expression.h"
 #include "wavetune/Runtime/Device.h"
 #include "wavetune/Target/DeviceName.h"
 #include "wavetune/Target/VisibleDevices.h"
@@ -126,6 +127,13 @@ static Register attributes("attributes", [](StringRef input) -> Error {
           "a pair reads back");
   std::ignore = whyDropped(pair, bounds, someProcessor());
   return Error::success();
+});
+
+static Register expression("expression", [](StringRef input) -> Error {
+  static const std::vector<Parameter> parameters = {{"A", {"0", "8"}},
+                                                    {"B", {"1.5", "fast"}}};
+  WT_TRY(Expression parsed, Expression::parse(input, parameters, "input"));
+  return parsed.evaluate({1, 0}).takeError();
 });
 
 static Register pluginSettings("plugin-settings", [](StringRef input) {

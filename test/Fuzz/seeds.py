@@ -146,6 +146,7 @@ GOOD: Seeds = {
     ],
     "database-text": [*RECORDS.split("\f"), TUNING],
     "device-name": ["AMD Instinct MI300X VF\ngfx942", "Intel(R) Xeon(R) 8480+"],
+    "expression": ["1 <= cdiv(A, 3) % 2 < max(A, 4) && !(B == 'fast' or -A > 1.5)"],
     "host-memory": ["MemAvailable: 1024 kB\n\f0::/a\n\f4096\n\f99\n\factive_file 9\n"],
     "json-line": [
         *RECORDS.replace("\f", "").splitlines(),
@@ -215,6 +216,7 @@ GOOD: Seeds = {
 
 BAD: Seeds = {
     "assembly": [STORE + "v_mov_b32 v0, 0\n"],
+    "expression": ["1 / (A - 8)", "A; DROP TABLE t", "(" * 99 + "A" + ")" * 99, "C"],
     "host-memory": ["MemAvailable: -1 kB\n"],
     "kernel-names": ["f\n" + doubling_symbol(36)],
     "npy": [npy("<f8", f"({2**62}, 4)"), npy("<f8", f"({2**60},)")],

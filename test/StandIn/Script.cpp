@@ -72,7 +72,7 @@ static void trace(const KernelInfo &info, const Dispatch &dispatch) {
                        dispatch.dynamicLdsBytes);
   for (const ArgumentInfo &argument : info.arguments) {
     StringRef bytes =
-        argument.isBuffer
+        argument.isBuffer && pointerAt(dispatch.arguments, argument)
             ? StringRef(pointerAt(dispatch.arguments, argument), 8)
             : StringRef(dispatch.arguments)
                   .substr(argument.offset, argument.size);
@@ -121,6 +121,9 @@ void Gpu::runUsersKernel(Function &function, const Dispatch &dispatch) {
     if (!argument.isBuffer)
       continue;
     char *pointer = pointerAt(dispatch.arguments, argument);
+    // Triton passes null for the scratch space that a kernel does not use.
+    if (!pointer)
+      continue;
     if (!isAllocated(pointer, 8))
       pendingFault = IllegalAddress;
     else if (!first.data())

@@ -49,6 +49,9 @@ STRATEGIES = [
     "bayes_opt",
 ]
 
+# Times a point, in place of the table.
+Live = Callable[[tuple[int, ...]], float]
+
 
 class Space:
     """A measured space of whole numbers, in the forms that the peers take."""
@@ -81,7 +84,7 @@ def failure() -> dict[str, Any]:
     return {"time": util.RuntimeFailedConfig(), "__error__": util.RuntimeFailedConfig()}
 
 
-def run_tpe(space: Space, budget: int, seed: int) -> float:
+def run_tpe(space: Space, budget: int, seed: int, live: Live | None = None) -> float:
     """A point outside the space snaps to a nearest one, so TPE wastes nothing."""
     points = list(space.times)
     levels = list(space.values.values())
@@ -96,11 +99,23 @@ def run_tpe(space: Space, budget: int, seed: int) -> float:
         asked = [trial.suggest_int(n, 0, len(v) - 1) for n, v in space.values.items()]
         nearest = (abs(ranks - asked) @ steps + tried).argmin()
         tried[nearest] = math.inf
-        study.tell(trial, space.times[points[nearest]])
+        study.tell(trial, (live or space.times.__getitem__)(points[nearest]))
     return float(study.best_value)
 
 
-def run_kernel_tuner(space: Space, strategy: str, budget: int, seed: int) -> float:
+class LiveCache(dict[str, dict[str, Any]]):
+    """Times a point when Kernel Tuner looks it up."""
+
+    def __init__(self, space: Space, live: Live) -> None:
+        super().__init__(space.cache)
+        self.live = live
+
+    def __getitem__(self, key: str) -> dict[str, Any]:
+        point = tuple(map(int, key.split(",")))
+        return super().__getitem__(key) | {"time": self.live(point)}
+
+
+def run_kernel_tuner(space: Space, strategy: str, budget: int, seed: int, live: Live | None = None) -> float:
     """Does what `tune_kernel` does in simulation, but builds the space once."""
     random.seed(seed)
     numpy.random.seed(seed)
@@ -117,7 +132,7 @@ def run_kernel_tuner(space: Space, strategy: str, budget: int, seed: int) -> flo
         strategy_options=Options(max_fevals=budget),
         max_fevals=budget,
         budget=util.TuningBudget(None, budget),
-        cache=space.cache,
+        cache=LiveCache(space, live) if live else space.cache,
         cachefile=None,
         simulation_mode=True,
         seed=seed,
