@@ -28,6 +28,7 @@ else()
   find_package(Eigen3 REQUIRED NO_MODULE)
 endif()
 find_package(SQLite3 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
 
 list(APPEND CMAKE_MODULE_PATH

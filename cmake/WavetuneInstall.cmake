@@ -25,6 +25,10 @@ wavetune_install_tool(WavetuneRocmRuntime RocmRuntime)
 target_include_directories(WavetuneRocmRuntime INTERFACE
   $<INSTALL_INTERFACE:include>)
 install(FILES LICENSE DESTINATION share/doc/wavetune COMPONENT Runtime)
+install(FILES ${PROJECT_BINARY_DIR}/completion.bash RENAME wavetune
+  DESTINATION share/bash-completion/completions COMPONENT Runtime)
+install(FILES ${PROJECT_BINARY_DIR}/completion.zsh RENAME _wavetune
+  DESTINATION share/zsh/vendor-completions COMPONENT Runtime)
 
 get_property(libraries GLOBAL PROPERTY WAVETUNE_LIBRARIES)
 add_library(Wavetune INTERFACE)

@@ -23,6 +23,9 @@ config.environment["PATH"] = os.pathsep.join(
     [str(build / "bin"), config.llvm_tools_dir, config.environment["PATH"]]
 )
 
+# Most tests match whole keys. Those of narrow tables unset this.
+config.environment["WAVETUNE_WIDE"] = "1"
+
 config.substitutions += [
     ("%mlir_plugin", str(build / "lib" / "WavetuneMLIRPlugin.so")),
     ("%llvm_plugin", str(build / "lib" / "WavetuneLLVMPlugin.so")),
@@ -44,3 +47,6 @@ peer_python = build / "peer-venv" / "bin" / "python"
 config.substitutions.append(("%peer_python", str(peer_python)))
 if peer_python.exists():
     config.available_features.add("peers")
+
+if (build / "hip-env" / "lib" / "libamdhip64.so").exists():
+    config.available_features.add("real-hip")

@@ -2,6 +2,7 @@
 
 #include "wavetune/Database/Database.h"
 
+#include "KeyOrder.h"
 #include "Schema.h"
 #include "ShapeIndex.h"
 #include "Tables.h"
@@ -227,8 +228,45 @@ Expected<std::vector<Trial>> Database::trials(const Target &target,
   });
 }
 
+Error Database::list(Listed which,
+                     llvm::function_ref<Error(const Trial &)> visit) const {
+  constexpr size_t batchSize = 4096;
+  WT_TRY(KeyOrder order, impl->query([&](Tables tables) -> Expected<KeyOrder> {
+    // Pages that are mapped would stay in the process.
+    WT_CHECK(impl->connection->runScript("PRAGMA mmap_size = 0"));
+    return KeyOrder::read(tables);
+  }));
+  auto readBatch = [&](Tables tables) -> Expected<std::vector<Trial>> {
+    std::vector<Trial> batch;
+    while (batch.size() < batchSize) {
+      WT_TRY(std::optional<int64_t> id, order.next(tables));
+      if (!id)
+        break;
+      WT_TRY(std::vector<Trial> more, which == Listed::Trials
+                                          ? tables.trialsOfKey(*id)
+                                          : tables.entriesOfKeys(*id));
+      llvm::move(more, std::back_inserter(batch));
+    }
+    return batch;
+  };
+  while (true) {
+    WT_TRY(std::vector<Trial> batch, impl->query(readBatch));
+    if (batch.empty())
+      return Error::success();
+    for (const Trial &trial : batch)
+      WT_CHECK(visit(trial));
+  }
+}
+
 Expected<std::vector<Trial>> Database::allTrials() const {
-  return impl->query([](Tables tables) { return tables.allTrials(); });
+  std::vector<Trial> trials;
+  WT_CHECK(snapshot([&] {
+    return list(Listed::Trials, [&](const Trial &trial) -> Error {
+      trials.push_back(trial);
+      return Error::success();
+    });
+  }));
+  return trials;
 }
 
 Error Database::forEachTrial(

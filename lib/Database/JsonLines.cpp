@@ -292,19 +292,3 @@ Expected<Record> wavetune::parseRecord(StringRef line) {
     return readOtherEntry(object);
   return readTrial(object);
 }
-
-Expected<Records> wavetune::readJsonLines(StringRef path) {
-  Records records;
-  auto keep = llvm::makeVisitor(
-      [&](const Trial &trial) { records.trials.push_back(trial); },
-      [&](const KernelEntry &entry) { records.kernels.push_back(entry); },
-      [&](const OtherEntry &entry) { records.others.push_back(entry); });
-  WT_CHECK(forEachLine(path, [&](StringRef line) -> Error {
-    if (line.trim().empty())
-      return Error::success();
-    WT_TRY(Record record, parseRecord(line));
-    std::visit(keep, record);
-    return Error::success();
-  }));
-  return records;
-}

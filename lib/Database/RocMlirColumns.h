@@ -5,7 +5,7 @@
 #ifndef WAVETUNE_LIB_DATABASE_ROCMLIRCOLUMNS_H
 #define WAVETUNE_LIB_DATABASE_ROCMLIRCOLUMNS_H
 
-#include "wavetune/Support/Error.h"
+#include "wavetune/Database/RocMlirTsv.h"
 
 namespace wavetune::tsv {
 
@@ -27,6 +27,13 @@ enum Column : uint8_t {
 inline constexpr StringRef columnNames[] = {
     "arch",   "numCUs",      "numChiplets", "testVector", "perfConfig",
     "TFlops", "tuningSpace", "commitId",    "timestamp",  "durationSec"};
+
+/// Whether rocmlirTriton has written `row`.
+bool isTritons(const TuningRow &row);
+
+/// On RDNA, rocmlirTriton counts pairs of CUs, as HIP does, and rocMLIR counts
+/// CUs. Where only one reading gives a known product, that one holds.
+int64_t cusMeant(const TuningRow &row, int64_t written);
 
 } // namespace wavetune::tsv
 

@@ -6,6 +6,7 @@
 
 #include "RocMlirColumns.h"
 #include "wavetune/Support/Csv.h"
+#include "wavetune/Target/Chip.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -30,6 +31,26 @@ std::optional<double> TuningRow::microseconds() const {
   if (!problem || !tflops)
     return std::nullopt;
   return (*problem)->flops() / *tflops * 1e-6;
+}
+
+bool tsv::isTritons(const TuningRow &row) {
+  return row.params.starts_with("gemm:") ||
+         row.testVector.contains("-supportsSplitK");
+}
+
+int64_t tsv::cusMeant(const TuningRow &row, int64_t written) {
+  const Processor *processor = row.target.processor();
+  if (row.isOwn || !processor || processor->hasMfma)
+    return written;
+  auto isProduct = [&](int64_t cus) {
+    return llvm::any_of(allChips(), [&](const Chip &chip) {
+      return chip.processor == processor->name && chip.numCu == cus;
+    });
+  };
+  bool asPairs = isProduct(2 * written);
+  return (asPairs == isProduct(written) ? isTritons(row) : asPairs)
+             ? 2 * written
+             : written;
 }
 
 static char separatorOf(StringRef line) {
@@ -252,7 +273,9 @@ struct TuningTsvReader::State {
     WT_CHECK(readProblem(fields[TestVector], row));
     WT_CHECK(readFigures(fields, separator, row));
     for (const Target &arch : archs) {
-      WT_TRY(row.target, arch.isHost() ? arch : arch.withCounts(cus, xcds));
+      row.target = arch;
+      std::optional<int64_t> meant = cus ? cusMeant(row, *cus) : cus;
+      WT_TRY(row.target, arch.isHost() ? arch : arch.withCounts(meant, xcds));
       WT_CHECK(visit(row));
     }
     return Error::success();

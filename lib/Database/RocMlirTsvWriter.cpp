@@ -55,9 +55,11 @@ void wavetune::writeTuningRow(llvm::raw_ostream &os, const TuningRow &row,
   const Target &target = row.target;
   std::array<std::string, NumColumns> cells;
   cells[Arch] = target.str();
+  int cus = target.numCu().value_or(0);
+  if (isTritons(row) && cusMeant(row, cus / 2) == cus)
+    cus /= 2;
   // Readers tell the generations apart by the digits in these two.
-  cells[NumCus] = std::to_string(target.isHost() ? target.threads()
-                                                 : target.numCu().value_or(0));
+  cells[NumCus] = std::to_string(target.isHost() ? target.threads() : cus);
   cells[NumChiplets] = std::to_string(target.numXcd().value_or(0));
   cells[TestVector] = row.testVector.empty() && row.problem
                           ? row.problem->key()

@@ -193,8 +193,20 @@ Expected<std::vector<Trial>> Tables::entriesOfKeys(ArrayRef<int64_t> keyIds) {
   return entries;
 }
 
-Expected<std::vector<Trial>> Tables::allTrials() {
-  return select(SELECT_TRIALS);
+Error Tables::forEachKey(std::optional<int64_t> keyId,
+                         llvm::function_ref<void(Trial, int64_t)> visit) {
+  return connection.run(
+      "SELECT target, num_cu, num_xcd, family, problem, keys.id FROM keys "
+      "CROSS JOIN "
+      "targets ON targets.id = target_id WHERE keys.id BETWEEN ? AND ?",
+      {keyId.value_or(INT64_MIN), keyId.value_or(INT64_MAX)},
+      [&](SqlRow &row) -> Error {
+        Expected<Trial> key = readKey(row);
+        if (!key)
+          return connection.corrupt(toString(key.takeError()));
+        visit(std::move(*key), row.integer(5));
+        return Error::success();
+      });
 }
 
 Expected<std::vector<Trial>> Tables::allEntries() {
@@ -240,7 +252,7 @@ Expected<int64_t> Tables::makeTarget(const Target &target) {
                    {StringRef(target.processorKey()), StringRef(target.str()),
                     orNull<int64_t>(target.numCu()),
                     orNull<int64_t>(target.numXcd())}));
-  if (!target.realProcessor().empty())
+  if (!target.realProcessor().empty() || !target.isKnownToLlvm())
     WT_CHECK(markNewerFormat(connection));
   if (recentTargets.size() == maxRecent)
     recentTargets.clear();

@@ -45,7 +45,10 @@ public:
   Expected<std::vector<Trial>> entries(Family family, const Target &target,
                                        const AnyProblem &problem);
   Expected<std::vector<Trial>> entriesOfKeys(ArrayRef<int64_t> keyIds);
-  Expected<std::vector<Trial>> allTrials();
+  Expected<std::vector<Trial>> trialsOfKey(int64_t keyId);
+  /// Visits each key as a trial with no result, or only the one with `keyId`.
+  Error forEachKey(std::optional<int64_t> keyId,
+                   llvm::function_ref<void(Trial, int64_t id)> visit);
   Error forEachTrial(llvm::function_ref<Error(const Trial &)> visit);
   Expected<std::vector<Trial>> allEntries();
   Expected<std::vector<std::string>> processorsWith(Family family,
@@ -61,7 +64,6 @@ private:
                                       ArrayRef<SqlValue> arguments = {});
   Expected<std::vector<Trial>> selectEntries(const char *sql,
                                              ArrayRef<SqlValue> arguments = {});
-  Expected<std::vector<Trial>> trialsOfKey(int64_t keyId);
   Expected<int64_t> makeTarget(const Target &target);
   Error insertTrial(int64_t keyId, int64_t digest, const Trial &trial);
   Expected<int64_t> makeKey(const Trial &trial);

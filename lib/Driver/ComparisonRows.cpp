@@ -60,6 +60,8 @@ Row wavetune::comparisonRow(StringRef tune, const Comparison &comparison) {
     row["speedup"] = *speedup;
     row["noise"] = comparison.noise();
   }
+  if (comparison.calls)
+    row["calls"] = *comparison.calls;
   if (!comparison.unlike.empty())
     row["unlike"] = textField(llvm::join(comparison.unlike, "; "));
   return row;
@@ -87,10 +89,13 @@ static void printLikeRows(llvm::raw_ostream &os, ArrayRef<Comparison> rows) {
   }
   std::vector<const Comparison *> slower;
   size_t count = 0, faster = 0, unsure = 0;
+  double ourTime = 0, theirTime = 0;
   for (const Comparison &row : rows) {
     if (!row.ours || !row.theirs || !row.isLikeForLike())
       continue;
     ++count;
+    ourTime += row.calls.value_or(0) * row.ours->microseconds;
+    theirTime += row.calls.value_or(0) * row.theirs->microseconds;
     faster += row.isFaster();
     unsure += row.ours->caches == Caches::Unknown ||
               row.theirs->caches == Caches::Unknown;
@@ -101,6 +106,9 @@ static void printLikeRows(llvm::raw_ostream &os, ArrayRef<Comparison> rows) {
                       "{1:f3}; {2} faster, {3} within noise, {4} slower.\n",
                       count, *mean, faster, count - faster - slower.size(),
                       slower.size());
+  if (ourTime > 0)
+    os << llvm::formatv("Weighed by their calls, the speed-up is {0:f3}.\n",
+                        theirTime / ourTime);
   llvm::sort(slower, [](const Comparison *a, const Comparison *b) {
     return std::pair(a->speedup(), a) < std::pair(b->speedup(), b);
   });

@@ -146,6 +146,20 @@ static Expected<std::vector<Figure>> runOnce(const Words &command,
   return std::move(result->figures);
 }
 
+/// Up to ROCm 6.3 the tool knows only `f8_r`, by which it means FNUZ.
+static Expected<std::vector<Figure>> runWithItsTypes(StringRef tool,
+                                                     unsigned ordinal,
+                                                     const GemmProblem &problem,
+                                                     Fp8Kind fp8) {
+  auto figures = runOnce(commandFor(tool, ordinal, problem, fp8), problem);
+  if (figures || fp8 != Fp8Kind::Fnuz || !problem.hasFloat8())
+    return figures;
+  std::string failure = toString(figures.takeError());
+  if (!StringRef(failure).contains_insensitive("invalid value for --"))
+    return makeError("{0}", failure);
+  return runOnce(commandFor(tool, ordinal, problem, Fp8Kind::None), problem);
+}
+
 static Expected<Baseline> runAll(StringRef device,
                                  ArrayRef<GemmProblem> problems, Fp8Kind fp8,
                                  Failures &failures) {
@@ -158,7 +172,7 @@ static Expected<Baseline> runAll(StringRef device,
                                   problems.size(), toolName, problem.key());
     WT_TRY(DeviceLock lock, DeviceLock::acquire(deviceId));
     Expected<std::vector<Figure>> figures =
-        runOnce(commandFor(tool, ordinal, problem, fp8), problem);
+        runWithItsTypes(tool, ordinal, problem, fp8);
     if (!figures) {
       failures.add(problem.key(), figures.takeError());
       continue;

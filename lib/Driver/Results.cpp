@@ -28,6 +28,20 @@ Error wavetune::writeFile(StringRef path, StringRef content) {
   return withContext("cannot write", replaceFile(path, content));
 }
 
+Error wavetune::writeFile(StringRef path, WriteContent write) {
+  WT_CHECK(checkNotDatabase(path));
+  std::optional<Error> own;
+  Error error = replaceFile(path, [&](llvm::raw_ostream &os) -> Error {
+    if (Error failure = write(os))
+      own = std::move(failure);
+    return own ? makeError("unfinished") : Error::success();
+  });
+  if (!own)
+    return withContext("cannot write", std::move(error));
+  consumeError(std::move(error));
+  return std::move(*own);
+}
+
 std::string Failures::add(StringRef subject, Error error) {
   ++count;
   std::string reason = toString(std::move(error));

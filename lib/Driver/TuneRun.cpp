@@ -6,6 +6,7 @@
 #include "wavetune/Driver/ProblemInput.h"
 #include "wavetune/Ops/Gemm/Space.h"
 #include "wavetune/Ops/Probe/Peaks.h"
+#include "wavetune/Report/ShortNames.h"
 #include "wavetune/Runtime/DeviceBroken.h"
 #include "wavetune/Support/Files.h"
 #include "wavetune/Tuner/ProblemQueue.h"
@@ -200,7 +201,8 @@ Expected<std::string> TuneRun::tuneOne(const Job &job, Row &row) {
           problem.key(), tuned.timing.spread));
     });
   }
-  return llvm::formatv("{0}: {1:F4} TFLOP/s ({2})", problem.key(),
+  return llvm::formatv("{0}: {1:F4} TFLOP/s ({2})",
+                       settings.showsKeys ? problem.key() : shortName(problem),
                        teraflops(problem, tuned.timing), describeTrials(tuned));
 }
 

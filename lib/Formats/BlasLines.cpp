@@ -7,6 +7,8 @@
 #include "BlasFields.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/YAMLParser.h"
 
 using namespace wavetune;
 
@@ -84,4 +86,62 @@ std::optional<BenchCommand> wavetune::parseBenchCommand(StringRef line) {
     return command;
   }
   return std::nullopt;
+}
+
+bool wavetune::isProfiledCall(StringRef line) {
+  return line.contains('{') && line.contains_insensitive("function:") &&
+         (line.contains_insensitive("matmul") ||
+          line.contains_insensitive("rocblas_"));
+}
+
+/// rocBLAS has the type in the function's name, as in `rocblas_sgemm_batched`.
+static void addFunction(BenchCommand &command, StringRef name) {
+  command.library = "rocblas";
+  name.consume_front("rocblas_");
+  if (name.substr(1).starts_with("gemm")) {
+    command.flags.emplace_back("precision");
+    command.values.push_back(name.take_front());
+    name = name.drop_front();
+  }
+  command.flags.emplace_back("function");
+  command.values.push_back(name);
+}
+
+Expected<BenchCommand> wavetune::parseProfiledCall(StringRef line,
+                                                   llvm::StringSaver &texts) {
+  namespace yaml = llvm::yaml;
+  auto damaged = [] {
+    return makeError(
+        "expected one call as '- {{KEY: VALUE, ...}'; is the line cut short?");
+  };
+  StringRef text = withoutPadding(line.substr(line.find('{')));
+  if (!text.ends_with("}") || text.count('{') > 1 || text.contains('['))
+    return damaged();
+  llvm::SourceMgr sources;
+  sources.setDiagHandler([](const llvm::SMDiagnostic &, void *) {});
+  yaml::Stream stream(texts.save(text), sources);
+  auto *mapping =
+      llvm::dyn_cast_or_null<yaml::MappingNode>(stream.begin()->getRoot());
+  if (!mapping)
+    return damaged();
+  BenchCommand command{"hipblaslt", {}, {}};
+  auto textOf = [&](yaml::Node *node) {
+    SmallVector<char> storage;
+    auto *scalar = llvm::dyn_cast_or_null<yaml::ScalarNode>(node);
+    return scalar ? texts.save(scalar->getValue(storage)) : StringRef();
+  };
+  for (yaml::KeyValueNode &pair : *mapping) {
+    StringRef key = textOf(pair.getKey()), value = textOf(pair.getValue());
+    if (key.empty() || value.empty())
+      return damaged();
+    if (key.equals_insensitive("rocblas_function")) {
+      addFunction(command, value);
+    } else {
+      command.flags.push_back(key.str());
+      command.values.push_back(value);
+    }
+  }
+  if (stream.failed())
+    return damaged();
+  return command;
 }

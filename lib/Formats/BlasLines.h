@@ -8,6 +8,8 @@
 
 #include "wavetune/Support/Csv.h"
 
+#include "llvm/Support/StringSaver.h"
+
 namespace wavetune {
 
 /// `line` without the blanks, quotes and empty cells that a spreadsheet adds.
@@ -29,6 +31,13 @@ struct BenchCommand {
 
 /// Finds the command wherever it starts in `line`.
 std::optional<BenchCommand> parseBenchCommand(StringRef line);
+
+/// Whether `line` is a call in either library's profile: a YAML flow mapping.
+bool isProfiledCall(StringRef line);
+
+/// Such a line as the command that would repeat its call.
+Expected<BenchCommand> parseProfiledCall(StringRef line,
+                                         llvm::StringSaver &texts);
 
 } // namespace wavetune
 

@@ -34,8 +34,18 @@ public:
 
   Error add(StringRef line) {
     ++lineNumber;
-    if (line.contains('\0'))
-      return checkIsText(line);
+    // Other programs write to a job's log too, and a crash leaves zeros in it.
+    if (size_t last = line.rfind('\0'); last != StringRef::npos) {
+      StringRef lost = line.take_front(last);
+      if (isBlasLogLine(lost) ||
+          (header && lost.count(header->getSeparator()) > 1))
+        return forgive(
+            lineNumber,
+            makeError("a zero byte has damaged this line; restore it, "
+                      "or pass --skip-bad-rows"));
+      firstBinary = firstBinary ? firstBinary : lineNumber;
+      line = line.drop_front(last + 1);
+    }
     if (line.ltrim().starts_with("#") && !parseBenchHeader(line.ltrim("# ")))
       return Error::success();
     // A command that was typed may go on over several lines.
@@ -54,6 +64,9 @@ public:
                          forgive(lineNumber, endTable())));
     if (found)
       return Error::success();
+    if (firstBinary)
+      return withContext(name + ":" + llvm::Twine(firstBinary),
+                         checkIsText({"\0", 1}));
     return makeError(
         "'{0}' holds no GEMM of hipblaslt-bench, rocblas-bench or TunableOp; "
         "a benchmark's header has the column hipblaslt-Gflops or "
@@ -79,7 +92,13 @@ private:
 
   Error read(StringRef line) {
     if (std::optional<BenchCommand> command = parseBenchCommand(line))
-      return readCommand(*command);
+      return readCommand(*command, /*isProfile=*/false);
+    if (isProfiledCall(line)) {
+      llvm::BumpPtrAllocator allocator;
+      llvm::StringSaver texts(allocator);
+      WT_TRY(BenchCommand call, parseProfiledCall(line, texts));
+      return readCommand(call, /*isProfile=*/true);
+    }
     if (auto row = splitTunableOpRow(line)) {
       WT_TRY(std::optional<BlasRecord> record,
              readTunableOpRow(row->first, row->second));
@@ -132,7 +151,7 @@ private:
     arch = findArch(description);
   }
 
-  Error readCommand(const BenchCommand &command) {
+  Error readCommand(const BenchCommand &command, bool isProfile) {
     lastCommand.reset();
     if (!llvm::equal(flags.header(), command.flags))
       flags = CsvRow(command.flags);
@@ -140,7 +159,7 @@ private:
     WT_TRY(StringRef id, flags.text("device"));
     deviceId = id.empty() ? "0" : id;
     WT_TRY(StringRef function, flags.text("f|function"));
-    bool isGemm = function.empty() || function == "matmul" ||
+    bool isGemm = function.empty() || function.equals_insensitive("matmul") ||
                   function.split('_').first == "gemm";
     if (!isGemm)
       return leaveOut(quote(function) + " is not a GEMM");
@@ -153,7 +172,12 @@ private:
     record.call.aType = record.call.bType = record.call.dType =
         command.library == "rocblas" ? "f32_r" : "f16_r";
     WT_CHECK(readCallFields(flags, record));
-    addUnknownFlags(flags, record.call);
+    if (isProfile) {
+      WT_TRY(std::optional<int64_t> calls, flags.count("call_count"));
+      record.calls = calls.value_or(1);
+    } else {
+      addUnknownFlags(flags, record.call);
+    }
     lastCommand = record;
     emit(record);
     return Error::success();
@@ -297,7 +321,7 @@ private:
   CsvRow flags;
   std::optional<BlasRecord> last, lastCommand;
   std::string joined, device, arch, validatedArch, deviceId = "0";
-  size_t lineNumber = 0;
+  size_t lineNumber = 0, firstBinary = 0;
   /// The line of the header, until a row has followed it.
   size_t rowlessHeader = 0;
   bool underWinner = false, found = false;
@@ -308,7 +332,8 @@ private:
 bool wavetune::isBlasLogLine(StringRef line) {
   if (line.ltrim().starts_with("#"))
     return false;
-  if (parseBenchCommand(line) || splitTunableOpRow(line))
+  if (parseBenchCommand(line) || isProfiledCall(line) ||
+      splitTunableOpRow(line))
     return true;
   std::optional<CsvRow> header = parseBenchHeader(line);
   // Even a header that is refused later must not pass for a row-major table.

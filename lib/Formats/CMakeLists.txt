@@ -1,2 +1,3 @@
 add_wavetune_library(Formats
-  USES Database Gemm Support Target)
+  USES Database Gemm Support Target
+  LINK SQLite::SQLite3)

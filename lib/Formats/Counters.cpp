@@ -2,7 +2,8 @@
 
 #include "wavetune/Formats/Counters.h"
 
-#include "wavetune/Support/Csv.h"
+#include "Rocpd.h"
+#include "wavetune/Database/TextFormat.h"
 #include "wavetune/Support/Lines.h"
 #include "wavetune/Target/Occupancy.h"
 
@@ -16,8 +17,14 @@
 using namespace wavetune;
 
 static constexpr std::array<StringRef, NumCounters> counterNames = {
-    "GRBM_GUI_ACTIVE", "SQ_ACTIVE_INST_VALU", "SQ_VALU_MFMA_BUSY_CYCLES",
-    "SQ_LEVEL_WAVES_ACCUM", "MeanOccupancyPerCU"};
+    "GRBM_GUI_ACTIVE",
+    "SQ_ACTIVE_INST_VALU",
+    "SQ_VALU_MFMA_BUSY_CYCLES",
+    "SQ_LEVEL_WAVES_ACCUM",
+    "MeanOccupancyPerCU",
+    "VALUBusy",
+    "MfmaUtil",
+    "OccupancyPercent"};
 
 /// Sums whichever level counter was programmed before it.
 static constexpr StringRef accumulator = "SQ_ACCUM_PREV_HIRES";
@@ -96,22 +103,43 @@ public:
       WT_TRY(std::optional<double> value, readValue(row, "Counter_Value"));
       slot = value.value_or(NAN);
     }
-    if (!parts.empty() && parts.back().key() == part.key())
+    if (parts.size() > passStart && parts.back().key() == part.key())
       return merge(parts.back(), part);
     parts.push_back(part);
     return Error::success();
   }
 
-  Error finish(StringRef path,
-               llvm::function_ref<Error(const Dispatch &)> visit) {
-    if (!std::ranges::is_sorted(parts, {}, &Part::key))
-      std::ranges::sort(parts, {}, &Part::key);
+  /// Leaves one part for each dispatch of the file that has just been added.
+  Error endPass() {
+    auto first = parts.begin() + ptrdiff_t(passStart), kept = first;
+    if (!std::ranges::is_sorted(first, parts.end(), {}, &Part::key))
+      std::ranges::sort(first, parts.end(), {}, &Part::key);
+    for (auto part = first; part != parts.end(); ++part) {
+      if (usesAccumulator && hasOtherLevel)
+        part->values[WaveCycles] = NAN;
+      if (kept != first && kept[-1].key() == part->key())
+        WT_CHECK(merge(kept[-1], *part));
+      else
+        *kept++ = *part;
+    }
+    parts.erase(kept, parts.end());
+    usesAccumulator = hasOtherLevel = false;
+    ++passes;
+    passStart = parts.size();
+    return Error::success();
+  }
+
+  Error finish(llvm::function_ref<Error(const Dispatch &)> visit) {
+    if (passes > 1)
+      std::ranges::sort(parts, {}, [](const Part &part) {
+        return std::pair(part.key(), part.pass);
+      });
     while (!parts.empty()) {
       Part whole = parts.front();
       for (parts.pop_front();
            !parts.empty() && parts.front().key() == whole.key();
            parts.pop_front())
-        WT_CHECK(withContext(path, merge(whole, parts.front())));
+        joinPass(whole, parts.front());
       WT_CHECK(visit(toDispatch(whole)));
     }
     return Error::success();
@@ -124,7 +152,7 @@ private:
   struct Part {
     const Origin *origin;
     int64_t id;
-    int64_t process;
+    int32_t process, pass;
     /// NaN stands for none, at half the size of an optional.
     std::array<double, NumCounters> values;
 
@@ -138,8 +166,9 @@ private:
     WT_TRY(std::optional<int64_t> id, row.count("Dispatch_Id"));
     if (!id)
       return makeError("the row has no Dispatch_Id");
-    WT_TRY(std::optional<int64_t> process, row.count("Process_Id"));
-    Part part{originOf(dispatch), *id, process.value_or(0), {}};
+    WT_TRY(std::optional<int64_t> process, row.count("Process_Id", INT32_MAX));
+    Part part{
+        originOf(dispatch), *id, int32_t(process.value_or(0)), passes, {}};
     part.values.fill(NAN);
     return part;
   }
@@ -167,15 +196,24 @@ private:
     return Error::success();
   }
 
-  Dispatch toDispatch(const Part &part) const {
+  /// A pass may be slower than another, so its sums count against its own
+  /// cycles.
+  static void joinPass(Part &whole, const Part &part) {
+    double scale = whole.values[ActiveCycles] / part.values[ActiveCycles];
+    for (auto [counter, kept, added] :
+         llvm::enumerate(whole.values, part.values))
+      if (std::isnan(kept))
+        kept = added *
+               (counter < MeanWavesPerCu && std::isnormal(scale) ? scale : 1);
+  }
+
+  static Dispatch toDispatch(const Part &part) {
     Dispatch dispatch;
     std::tie(dispatch.kernel, dispatch.agent, dispatch.resources) =
         *part.origin;
     for (auto [value, counter] : llvm::zip(part.values, dispatch.counters))
       if (!std::isnan(value))
         counter = value;
-    if (usesAccumulator && hasOtherLevel)
-      dispatch.counters[WaveCycles].reset();
     return dispatch;
   }
 
@@ -183,20 +221,29 @@ private:
   llvm::UniqueStringSaver strings{allocator};
   std::set<Origin> origins;
   std::deque<Part> parts;
+  size_t passStart = 0;
+  int32_t passes = 0;
   bool usesAccumulator = false, hasOtherLevel = false;
 };
 
 } // namespace
 
 Error wavetune::forEachDispatch(
-    StringRef path, llvm::function_ref<Error(const Dispatch &)> visit) {
-  bool sumsWaves = llvm::sys::path::stem(path).ends_with("SQ_LEVEL_WAVES");
+    ArrayRef<std::string> paths,
+    llvm::function_ref<Error(const Dispatch &)> visit) {
   Gatherer gatherer;
-  WT_CHECK(forEachCsvRow(path, kernelColumn, [&](const CsvRow &row) -> Error {
-    if (row.has("Counter_Name"))
-      return gatherer.add(row);
-    WT_TRY(Dispatch dispatch, readWideRow(row, sumsWaves));
-    return visit(dispatch);
-  }));
-  return gatherer.finish(path, visit);
+  for (const std::string &path : paths) {
+    bool sumsWaves =
+        llvm::sys::path::filename(path).contains("SQ_LEVEL_WAVES.");
+    auto add = [&](const CsvRow &row) -> Error {
+      if (row.has("Counter_Name"))
+        return gatherer.add(row);
+      WT_TRY(Dispatch dispatch, readWideRow(row, sumsWaves));
+      return visit(dispatch);
+    };
+    WT_CHECK(isSqliteFile(path) ? forEachRocpdCounter(path, add)
+                                : forEachCsvRow(path, kernelColumn, add));
+    WT_CHECK(withContext(path, gatherer.endPass()));
+  }
+  return gatherer.finish(visit);
 }

@@ -182,6 +182,7 @@ private:
       details.lacks += details.lacks.empty() ? "" : ", ";
       details.lacks += typesAssumedPhrase;
     }
+    details.calls = double(record.calls);
     add(*problem, record.line, std::move(details));
   }
 

@@ -2,7 +2,8 @@
 
 #include "wavetune/Formats/Profile.h"
 
-#include "wavetune/Support/Csv.h"
+#include "Rocpd.h"
+#include "wavetune/Database/TextFormat.h"
 #include "wavetune/Support/Lines.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -20,6 +21,12 @@ static std::string inside(StringRef directory, const llvm::Twine &name) {
   llvm::SmallString<128> path = directory;
   paths::append(path, name);
   return std::string(path);
+}
+
+static StringRef plainName(StringRef path) {
+  StringRef name = paths::filename(path);
+  name.consume_back(".gz");
+  return name;
 }
 
 /// A profiler writes 0 for what it does not know.
@@ -52,7 +59,7 @@ static Expected<GpuFile> readGpuFile(const std::string &path,
   GpuFile file{path, {}};
   if (!fs::exists(path))
     return file;
-  WT_CHECK(forEachCsvRow(path, required, [&](const CsvRow &row) -> Error {
+  auto add = [&](const CsvRow &row) -> Error {
     WT_TRY(StringRef type, row.text("Agent_Type"));
     if (type.empty() || type.equals_insensitive("GPU")) {
       WT_TRY(file.entries.emplace_back(), readEntry(row));
@@ -61,7 +68,9 @@ static Expected<GpuFile> readGpuFile(const std::string &path,
       return makeError("Agent_Type is {0}, and not CPU or GPU", quote(type));
     }
     return Error::success();
-  }));
+  };
+  WT_CHECK(isSqliteFile(path) ? forEachRocpdAgent(path, add)
+                              : forEachCsvRow(path, required, add));
   if (file.entries.empty())
     return makeError("{0}: no row describes a GPU; is the file cut short?",
                      path);
@@ -110,8 +119,12 @@ static Expected<std::vector<CounterFile>> workloadFiles(StringRef directory) {
 
 /// rocprofv3 gives the files of one process the same prefix.
 static Expected<CounterFile> withGpusBeside(StringRef path) {
+  if (isSqliteFile(path)) {
+    WT_TRY(GpuFile gpus, readGpuFile(path.str(), ""));
+    return CounterFile{path.str(), gpus};
+  }
   StringRef directory = paths::parent_path(path);
-  StringRef prefix = paths::filename(path);
+  StringRef prefix = plainName(path);
   if (!prefix.consume_back(rocprofSuffix))
     prefix = "";
   std::string agents = inside(directory, prefix + "agent_info.csv");
@@ -126,8 +139,10 @@ static Expected<CounterFile> withGpusBeside(StringRef path) {
   return CounterFile{path.str(), {agents, {}}};
 }
 
-static Expected<std::vector<std::string>> listRocprofFiles(StringRef root) {
-  constexpr int deepest = 3;
+/// The files at most `deepest` directories below `root` that are named so,
+/// gzipped or not.
+static Expected<std::vector<std::string>>
+listFiles(StringRef root, int deepest, StringRef prefix, StringRef suffix) {
   std::vector<std::string> found;
   std::error_code code;
   for (fs::recursive_directory_iterator
@@ -136,17 +151,29 @@ static Expected<std::vector<std::string>> listRocprofFiles(StringRef root) {
        !code && entry != end; entry.increment(code)) {
     if (entry.level() == deepest)
       entry.no_push();
-    if (StringRef(entry->path()).ends_with(rocprofSuffix))
+    if (StringRef name = plainName(entry->path());
+        name.starts_with(prefix) && name.ends_with(suffix))
       found.push_back(entry->path());
   }
   if (code)
     return makeError("cannot list '{0}': {1}", root, code.message());
-  if (found.empty())
-    return makeError("'{0}' has no {1} and no *{2}; name the directory of one "
-                     "workload, or run rocprofv3 with --output-format csv",
-                     root, workloadCounters, rocprofSuffix);
   llvm::sort(found);
   return found;
+}
+
+static Expected<std::vector<std::string>> listRocprofFiles(StringRef root) {
+  constexpr int deepest = 3;
+  // One run may be written in both forms.
+  for (StringRef suffix : {rocprofSuffix, StringRef("results.db")}) {
+    WT_TRY(std::vector<std::string> found,
+           listFiles(root, deepest, "", suffix));
+    if (!found.empty())
+      return found;
+  }
+  return makeError("'{0}' has no {1}, results_*.csv, *{2} or *results.db; name "
+                   "the directory "
+                   "of one workload, or of a run of rocprofv3",
+                   root, workloadCounters, rocprofSuffix);
 }
 
 Expected<std::vector<CounterFile>> wavetune::findCounterFiles(StringRef path) {
@@ -156,6 +183,14 @@ Expected<std::vector<CounterFile>> wavetune::findCounterFiles(StringRef path) {
     return workloadFiles(path);
   std::vector<std::string> names = {path.str()};
   if (fs::is_directory(path)) {
+    WT_TRY(std::vector<std::string> passes,
+           listFiles(path, 0, "results_pmc_perf", ".csv"));
+    if (!passes.empty()) {
+      WT_TRY(GpuFile gpus,
+             readGpuFile(inside(path, "sysinfo.csv"), "gpu_arch"));
+      return std::vector<CounterFile>{
+          {path.str(), gpus, CounterFile::Everything, passes}};
+    }
     WT_TRY(names, listRocprofFiles(path));
   }
   std::vector<CounterFile> files;

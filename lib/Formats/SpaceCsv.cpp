@@ -70,9 +70,12 @@ private:
     column.cells.push_back(entry->second);
     if (isNew) {
       column.texts.push_back(text.str());
+      Expected<std::optional<double>> number = row.number(column.name);
+      if (!number && text.ltrim("0123456789,.").empty() &&
+          text.count(',') + text.count('.') == 1)
+        return number.takeError();
       column.numbers.push_back(
-          llvm::expectedToOptional(parseNumberCell(text, row.getSeparator()))
-              .value_or(std::nullopt));
+          llvm::expectedToOptional(std::move(number)).value_or(std::nullopt));
     }
     return Error::success();
   }
@@ -93,6 +96,36 @@ static void orderByValues(std::vector<SpaceColumn> &columns) {
     ordered.emplace(std::move(values), std::move(column));
   }
   llvm::move(llvm::make_second_range(ordered), columns.begin());
+}
+
+static bool tellsPointsApartWithout(const SpaceCsv &space,
+                                    const SpaceColumn &left) {
+  std::vector<size_t> hashes(space.timesMs.size());
+  for (const SpaceColumn &column : space.parameters)
+    if (&column != &left)
+      for (auto [hash, cell] : llvm::zip_equal(hashes, column.cells))
+        hash = llvm::hash_combine(hash, cell);
+  llvm::sort(hashes);
+  return std::ranges::adjacent_find(hashes) == hashes.end();
+}
+
+std::vector<std::string> wavetune::dropRemarks(SpaceCsv &space) {
+  // The more texts a column has, the likelier it is to hold remarks.
+  std::vector<std::pair<size_t, std::string>> suspects;
+  for (const SpaceColumn &column : space.parameters)
+    if (column.texts.size() > 1 &&
+        llvm::is_contained(column.numbers, std::nullopt))
+      suspects.emplace_back(column.texts.size(), column.name);
+  llvm::sort(suspects, std::greater());
+  std::vector<std::string> dropped;
+  for (const std::string &name : llvm::make_second_range(suspects)) {
+    auto column = std::ranges::find(space.parameters, name, &SpaceColumn::name);
+    if (tellsPointsApartWithout(space, *column)) {
+      dropped.push_back(name);
+      space.parameters.erase(column);
+    }
+  }
+  return dropped;
 }
 
 Expected<SpaceCsv> wavetune::readSpaceCsv(StringRef path) {

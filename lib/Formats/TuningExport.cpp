@@ -20,8 +20,10 @@ static OtherEntry asTestVector(Trial trial, bool forTriton) {
   OtherEntry entry{
       trial.target, trial.problem.key(), std::move(trial.params),
       std::nullopt, trial.created,       std::move(trial.compiler)};
-  if (forTriton)
+  if (forTriton) {
     entry.testVector.insert(entry.testVector.find(" -g "), " -transO false");
+    entry.testVector += " -supportsSplitK true";
+  }
   if (trial.microseconds)
     entry.tflops = trial.problem->flops() / *trial.microseconds * 1e-6;
   return entry;
@@ -48,7 +50,14 @@ static Expected<Entries> readEntries(const Database &database,
       entries.push_back(asTestVector(std::move(trial), options.forTriton));
     }
     WT_TRY(Entries others, database.allOtherEntries());
-    llvm::move(others, std::back_inserter(entries));
+    // A database of 0.1.0 has such keys here, and a later import has replaced
+    // them.
+    llvm::StringSet<> keys;
+    for (const OtherEntry &entry : entries)
+      keys.insert(entry.target.str() + entry.testVector);
+    for (OtherEntry &other : others)
+      if (!keys.contains(other.target.str() + other.testVector))
+        entries.push_back(std::move(other));
     return Error::success();
   }));
   if (own > 0)
@@ -94,8 +103,8 @@ static bool lacksFeature(const Target &target) {
     return setting == Feature::Any && llvm::expectedToOptional(Target::fromLlvm(
                                           target.cpuName(), feature));
   };
-  return isOpen(target.sramEcc(), "+sramecc") ||
-         isOpen(target.xnack(), "+xnack");
+  return target.isKnownToLlvm() && (isOpen(target.sramEcc(), "+sramecc") ||
+                                    isOpen(target.xnack(), "+xnack"));
 }
 
 static void warnOfMisses(const Entries &entries,

@@ -19,21 +19,25 @@ static std::string hashSource(StringRef text) {
          "'";
 }
 
+namespace {
 /// JSON has `<` only in strings. Without it, no text can end the element.
-static void writeInsideScript(llvm::raw_ostream &os, StringRef json) {
-  llvm::interleave(llvm::split(json, '<'), os, "\\u003c");
-}
+class InsideScript final : public llvm::raw_ostream {
+public:
+  explicit InsideScript(llvm::raw_ostream &page)
+      : raw_ostream(/*unbuffered=*/true), page(page) {}
 
-Expected<std::string> wavetune::makeHtmlReport(const Database &database,
-                                               const ReportOptions &options) {
-  std::string data;
-  llvm::raw_string_ostream dataStream(data);
-  llvm::json::OStream json(dataStream);
-  WT_CHECK(database.snapshot(
-      [&] { return writePageData(json, database, options); }));
+private:
+  void write_impl(const char *bytes, size_t size) override {
+    llvm::interleave(llvm::split(StringRef(bytes, size), '<'), page, "\\u003c");
+  }
+  uint64_t current_pos() const override { return page.tell(); }
 
-  std::string page;
-  llvm::raw_string_ostream os(page);
+  llvm::raw_ostream &page;
+};
+} // namespace
+
+Error wavetune::writeHtmlReport(llvm::raw_ostream &os, const Database &database,
+                                const ReportOptions &options) {
   os << "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta "
         "charset=\"utf-8\">\n"
      << R"(<meta http-equiv="Content-Security-Policy" )"
@@ -44,7 +48,10 @@ Expected<std::string> wavetune::makeHtmlReport(const Database &database,
      << "<title>wavetune report</title>\n<style>" << pageStyle
      << "</style>\n</head>\n<body>\n"
      << pageBody << R"(<script id="data" type="application/json">)";
-  writeInsideScript(os, data);
+  InsideScript script(os);
+  llvm::json::OStream json(script);
+  WT_CHECK(database.snapshot(
+      [&] { return writePageData(json, database, options); }));
   os << "</script>\n<script>" << pageScript << "</script>\n</body>\n</html>\n";
-  return page;
+  return Error::success();
 }

@@ -47,11 +47,19 @@ struct Coverage {
 
 } // namespace
 
+static std::optional<double> wavesPerCu(const Dispatch &dispatch) {
+  constexpr double slots = 32;
+  std::optional<double> percent = dispatch.counters[OccupancyPercent];
+  if (dispatch.counters[MeanWavesPerCu] || !percent)
+    return dispatch.counters[MeanWavesPerCu];
+  return *percent / 100 * slots;
+}
+
 /// A kernel that ran had waves, so a count of 0 is the profiler's fault.
 static bool hasNoWaves(const Dispatch &dispatch) {
   return dispatch.counters[WaveCycles].value_or(
-             dispatch.counters[MeanWavesPerCu].value_or(1)) == 0 &&
-         dispatch.counters[MeanWavesPerCu].value_or(0) == 0;
+             wavesPerCu(dispatch).value_or(1)) == 0 &&
+         wavesPerCu(dispatch).value_or(0) == 0;
 }
 
 /// Before May 2026, rocprofv3 gave half of a gfx950 kernel's registers as
@@ -84,10 +92,10 @@ static std::optional<double> evaluate(Counter counter, const Dispatch &dispatch,
     int units = gpu.numCu * (counter == MfmaCycles ? eusPerBlock : 1);
     return 100 * *value / (active * units);
   }
-  std::optional<double> perCu = dispatch.counters[MeanWavesPerCu];
-  if (counter == WaveCycles && perCu)
-    return *perCu * gpu.numCu;
-  return std::nullopt;
+  if (counter != WaveCycles)
+    return dispatch.counters[counter == ValuCycles ? ValuPercent : MfmaPercent];
+  std::optional<double> perCu = wavesPerCu(dispatch);
+  return perCu ? *perCu * gpu.numCu : perCu;
 }
 
 static bool hasMfmaCounter(const ProfiledGpu &gpu) {
@@ -108,7 +116,7 @@ public:
         files.push_back({file.path});
     // A failure here is the fault of no line, so it waits for the file's end.
     llvm::StringMap<Expected<ProfiledGpu>> agents;
-    Error error = forEachDispatch(file.path, [&](const Dispatch &dispatch) {
+    Error error = forEachDispatch(file.files(), [&](const Dispatch &dispatch) {
       auto agent = agents.find(dispatch.agent);
       if (agent == agents.end())
         agent =

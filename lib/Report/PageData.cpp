@@ -8,16 +8,17 @@
 #include "wavetune/Database/Standing.h"
 #include "wavetune/Ops/Gemm/Space.h"
 #include "wavetune/Report/Comparison.h"
+#include "wavetune/Report/Gain.h"
+#include "wavetune/Report/Influence.h"
 #include "wavetune/Report/Roofline.h"
+#include "wavetune/Report/ShortNames.h"
 #include "wavetune/Target/DeviceName.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Demangle/Demangle.h"
 
-#include "wavetune/Report/Influence.h"
 #include <map>
 #include <set>
-
-#include "llvm/Demangle/Demangle.h"
 
 using namespace wavetune;
 namespace json = llvm::json;
@@ -26,28 +27,6 @@ static json::Value text(StringRef bytes) { return json::fixUTF8(bytes); }
 
 static double rateOf(const GemmProblem &problem, double microseconds) {
   return Figure{.problem = problem, .microseconds = microseconds}.tflops();
-}
-
-/// Such as `f16→f32 NT 12×(384×384×64)`.
-static std::string shortName(const GemmProblem &problem) {
-  std::string name = problem.inputTypes();
-  if (problem.cType != problem.aType)
-    name += llvm::formatv("→{0}", toString(problem.cType));
-  std::string sizes =
-      llvm::formatv("{0}×{1}×{2}", problem.rowsText(), problem.n, problem.k);
-  if (problem.batch > 1)
-    sizes = llvm::formatv("{0}×({1})", problem.batch, sizes).str();
-  if (problem.accumulate)
-    sizes += " +C";
-  if (problem.hasEpilogue())
-    sizes += " " + problem.epilogueName();
-  for (const auto &[flag, value, tag] : problem.options())
-    if (!tag.empty() &&
-        !llvm::is_contained({"-accumulate", "-bias", "-activation"}, flag))
-      sizes += " " + flag.drop_front().str() +
-               (value == "true" || value == "any" ? "" : "=" + value);
-  return llvm::formatv("{0} {1}{2} {3}", name, problem.transA ? "T" : "N",
-                       problem.transB ? "T" : "N", sizes);
 }
 
 static json::Object keyFields(const Target &target,
@@ -66,15 +45,12 @@ static void addOrigin(json::Object &row, const Entry &entry) {
 }
 
 /// Adds the search that led to `entry`, and its gain over the cost model's
-/// choice. Only trials that were taken as `entry` was can be set beside it.
+/// choice.
 static Error addSearch(json::Object &row, const Database &database,
-                       const Trial &entry, double microseconds) {
+                       const Trial &entry) {
   WT_TRY(std::vector<Trial> trials,
          database.trials(entry.target, entry.problem));
-  std::string untuned;
-  if (auto params = llvm::expectedToOptional(
-          heuristicParams(*asGemm(entry.problem), entry.target)))
-    untuned = toString(*params);
+  std::string untuned = trials.size() > 1 ? untunedParams(entry) : "";
   // The finalists of a run are stored at one instant, with their winner.
   std::set<int64_t> finals;
   for (const Trial &trial : trials)
@@ -82,16 +58,9 @@ static Error addSearch(json::Object &row, const Database &database,
       finals.insert(trial.created);
 
   json::Array rates;
-  std::optional<double> untunedTime;
   for (const Trial &trial : trials) {
     const std::optional<double> &time = trial.microseconds;
-    if (trial.origin != entry.origin || trial.runtime != entry.runtime ||
-        trial.generator != entry.generator ||
-        (time && trial.caches != entry.caches))
-      continue;
-    if (trial.params == untuned)
-      untunedTime = entry.params == untuned ? microseconds : time;
-    if (finals.contains(trial.created))
+    if (!isTakenAlike(trial, entry) || finals.contains(trial.created))
       continue;
     if (time && trial.params == untuned)
       row["untuned_tflops"] = rateOf(*asGemm(entry.problem), *time);
@@ -100,10 +69,8 @@ static Error addSearch(json::Object &row, const Database &database,
     else if (!trial.failure.empty())
       rates.push_back(nullptr);
   }
-  bool isSettled = (entry.winner || entry.origin != Origin::Measured) &&
-                   !isNoisy(entry.spread.value_or(0));
-  if (untunedTime && isSettled)
-    row["speedup"] = *untunedTime / microseconds;
+  if (std::optional<double> gain = gainOverUntuned(entry, trials))
+    row["speedup"] = *gain;
   if (entry.origin == Origin::Measured && rates.size() > 1)
     row["search"] = std::move(rates);
   return Error::success();
@@ -160,7 +127,7 @@ static json::Object baselineFields(const Comparison &row,
   StringRef verdict = row.isSlower() ? "slower" : "within noise";
   return json::Object{
       {"us", theirs.microseconds},
-      {"speedup", row.speedup()},
+      {"speedup", row.isFaster() || row.isSlower() ? row.speedup() : 1},
       {"verdict", row.isFaster() ? "faster" : verdict},
       {"flags", std::move(flags)},
       {"origin", text(theirs.standIn ? "scripted" : theirs.origin)},
@@ -204,24 +171,22 @@ public:
   Error write();
 
 private:
-  template <typename Entry>
-  void keepTarget(std::vector<Entry> &all) const {
-    if (options.target)
-      llvm::erase_if(all, [&](const Entry &entry) {
-        return relate(entry.target, *options.target) == Relation::Unrelated;
-      });
+  bool isShown(const Target &target) const {
+    return !options.target ||
+           relate(target, *options.target) != Relation::Unrelated;
   }
   /// Writes the array `name`, whose elements `body` writes.
   Error array(StringRef name, llvm::function_ref<Error()> body);
   Error readComparisons();
   Error writeProblem(const Trial &entry);
   Error writeMisses();
-  std::vector<Target> lookupTargets() const;
+  std::vector<Target> lookupTargets(const std::optional<Target> &device) const;
 
   json::OStream &out;
   const Database &database;
   const ReportOptions &options;
-  std::vector<Trial> entries;
+  /// Those that have an entry.
+  std::vector<Target> targets;
   /// By our device and the problem.
   std::map<std::pair<std::string, GemmProblem>, json::Object> comparisons;
   int64_t lookups = 0;
@@ -254,7 +219,14 @@ Error PageWriter::readComparisons() {
 }
 
 Error PageWriter::writeProblem(const Trial &entry) {
+  if (!asGemm(entry.problem) || !isShown(entry.target))
+    return Error::success();
+  if (!llvm::is_contained(targets, entry.target))
+    targets.push_back(entry.target);
   json::Object row = keyFields(entry.target, *asGemm(entry.problem));
+  if (std::optional<double> calls =
+          options.list.statedCallsOf(*asGemm(entry.problem)))
+    row["calls"] = *calls;
   row["inputs"] = asGemm(entry.problem)->inputTypes();
   row["family"] = toString(entry.family);
   row["params"] = text(entry.params);
@@ -267,7 +239,7 @@ Error PageWriter::writeProblem(const Trial &entry) {
     if (Error error = addRoof(row, options.peaks, entry, tflops))
       row["roof_note"] = text(toString(std::move(error)));
     if (entry.family == Family::Wavetune) {
-      WT_CHECK(addSearch(row, database, entry, *time));
+      WT_CHECK(addSearch(row, database, entry));
       if (auto node = comparisons.extract(
               {entry.target.describe(), *asGemm(entry.problem)}))
         row["baseline"] = std::move(node.mapped());
@@ -277,60 +249,70 @@ Error PageWriter::writeProblem(const Trial &entry) {
   return Error::success();
 }
 
-std::vector<Target> PageWriter::lookupTargets() const {
-  if (options.target)
-    return {*options.target};
-  std::vector<Target> targets;
-  for (const Trial &entry : entries)
-    if (!llvm::is_contained(targets, entry.target))
-      targets.push_back(entry.target);
-  return targets;
+/// Those of ours that are a baseline's `device`, or all if it names none.
+std::vector<Target>
+PageWriter::lookupTargets(const std::optional<Target> &device) const {
+  std::vector<Target> found =
+      options.target ? std::vector{*options.target} : targets;
+  if (!device)
+    return found;
+  llvm::erase_if(found, [&](const Target &own) {
+    return relate(own, *device) > Relation::Compatible;
+  });
+  if (found.empty() && !options.target)
+    found.push_back(*device);
+  return found;
 }
 
 Error PageWriter::writeMisses() {
-  std::set<GemmProblem> problems(options.problems.begin(),
-                                 options.problems.end());
+  std::map<std::pair<std::string, GemmProblem>, Target> asked;
+  auto ask = [&](const GemmProblem &problem,
+                 const std::optional<Target> &device) -> Error {
+    std::vector<Target> found = lookupTargets(device);
+    if (found.empty() && !device)
+      return makeError("the database has no GEMM to take a target from; give "
+                       "--target, or tune first");
+    for (const Target &target : found)
+      asked.try_emplace({target.describe(), problem}, target);
+    return Error::success();
+  };
+  for (const GemmProblem &problem : options.list.problems)
+    WT_CHECK(ask(problem, std::nullopt));
   if (options.baseline)
     for (const Figure &figure : options.baseline->figures)
-      problems.insert(figure.problem);
-  std::vector<Target> targets = lookupTargets();
-  if (targets.empty() && !problems.empty())
-    return makeError("the database has no GEMM to take a target from; give "
-                     "--target, or tune first");
-  for (const Target &target : targets) {
-    for (const GemmProblem &problem : problems) {
-      ++lookups;
-      Expected<Found> found = lookup(database, target, problem);
-      if (found.errorIsA<DatabaseError>())
-        return found.takeError();
-      if (found && !isMiss(found->match))
-        continue;
-      json::Object row = keyFields(target, problem);
-      row["match"] = toString(found ? found->match : Match::None);
-      row["explanation"] =
-          text(found ? found->explanation : toString(found.takeError()));
-      out.value(std::move(row));
-    }
+      WT_CHECK(ask(figure.problem, figure.target));
+  for (const auto &[key, target] : asked) {
+    const GemmProblem &problem = key.second;
+    ++lookups;
+    Expected<Found> found = lookup(database, target, problem);
+    if (found.errorIsA<DatabaseError>())
+      return found.takeError();
+    if (found && !isMiss(found->match))
+      continue;
+    json::Object row = keyFields(target, problem);
+    row["match"] = toString(found ? found->match : Match::None);
+    row["explanation"] =
+        text(found ? found->explanation : toString(found.takeError()));
+    out.value(std::move(row));
   }
   return Error::success();
 }
 
 Error PageWriter::write() {
-  WT_TRY(entries, gemmEntries(database));
   WT_TRY(std::vector<KernelEntry> kernels, currentKernelEntries(database));
   WT_TRY(std::vector<KernelEntry> withTrials, database.allKernelEntries());
-  keepTarget(entries);
-  keepTarget(kernels);
+  llvm::erase_if(kernels, [&](const KernelEntry &entry) {
+    return !isShown(entry.target);
+  });
   WT_CHECK(readComparisons());
   out.attribute("sources", text(llvm::join(options.sources, " · ")));
   out.attribute("kernels", json::Array(llvm::map_range(
                                kernels, [&](const KernelEntry &entry) {
                                  return kernelFields(entry, withTrials);
                                })));
-  WT_CHECK(array("problems", [&]() -> Error {
-    for (const Trial &entry : entries)
-      WT_CHECK(writeProblem(entry));
-    return Error::success();
+  WT_CHECK(array("problems", [&] {
+    return database.list(Database::Listed::Entries,
+                         std::bind_front(&PageWriter::writeProblem, this));
   }));
   WT_CHECK(array("misses", [&] { return writeMisses(); }));
   out.attribute("lookups", lookups);

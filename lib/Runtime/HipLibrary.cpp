@@ -2,6 +2,8 @@
 
 #include "HipLibrary.h"
 
+#include "HipSearch.h"
+
 #include "llvm/Support/Process.h"
 
 #include <dlfcn.h>
@@ -9,20 +11,13 @@
 
 using namespace wavetune;
 
-static std::string environment(StringRef name) {
-  return llvm::sys::Process::GetEnv(name).value_or("");
-}
-
-/// The user's ROCm, then the loader's own search, then the usual place.
-static std::vector<std::string> libraryPaths() {
-  std::vector<std::string> directories = {"", "/opt/rocm/lib/"};
-  if (std::string rocm = environment("ROCM_PATH"); !rocm.empty())
-    directories.insert(directories.begin(), rocm + "/lib/");
-  std::vector<std::string> paths;
-  for (const std::string &directory : directories)
-    for (const char *version : {".7", ".6", ".5", ""})
-      paths.push_back(directory + "libamdhip64.so" + version);
-  return paths;
+static Error cannotLoad(const llvm::Twine &which, StringRef cause,
+                        StringRef cure) {
+  if (cause.contains("GLIBCXX_") || cause.contains("CXXABI_"))
+    cure = "it needs a newer libstdc++; name the one that came with it in "
+           "LD_PRELOAD";
+  return makeError("the HIP runtime {0} cannot be loaded ({1}): {2}",
+                   which.str(), cause, cure);
 }
 
 /// A second runtime would know none of the first one's memory and streams.
@@ -46,25 +41,24 @@ static void *findLoadedLibrary(const std::string &preferred) {
 
 static Expected<void *> openLibrary() {
   constexpr int flags = RTLD_NOW | RTLD_LOCAL;
-  std::string named = environment("WAVETUNE_HIP_LIBRARY");
+  std::string named =
+      llvm::sys::Process::GetEnv("WAVETUNE_HIP_LIBRARY").value_or("");
   if (void *library = findLoadedLibrary(named))
     return library;
   if (!named.empty()) {
     if (void *library = dlopen(named.c_str(), flags))
       return library;
-    return makeError("the HIP runtime in WAVETUNE_HIP_LIBRARY cannot be loaded "
-                     "({0}): correct or unset that variable",
-                     dlerror());
+    return cannotLoad("in WAVETUNE_HIP_LIBRARY", dlerror(),
+                      "correct or unset that variable");
   }
-  for (const std::string &path : libraryPaths()) {
+  for (const std::string &path : hipLibraryPaths()) {
     if (void *library = dlopen(path.c_str(), flags))
       return library;
     // One that is there but broken must not give way to another version.
     StringRef message = dlerror();
     if (!message.starts_with(path + ": cannot open shared object file"))
-      return makeError("the HIP runtime {0} cannot be loaded ({1}): repair it, "
-                       "or set WAVETUNE_HIP_LIBRARY to another",
-                       path, message);
+      return cannotLoad(path, message,
+                        "repair it, or set WAVETUNE_HIP_LIBRARY to another");
   }
   return makeError(
       "the HIP runtime (libamdhip64.so.7, .6 or .5) was not found: "

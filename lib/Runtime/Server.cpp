@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "HipSearch.h"
 #include "KernelBench.h"
 #include "ProbeBench.h"
 #include "ProblemBench.h"
@@ -160,7 +161,8 @@ private:
 
 } // namespace
 
-int wavetune::serveRunner() {
+int wavetune::serveRunner(char **argv) {
+  adoptHipsCxxLibrary(argv);
   Server server;
   return serveParent(
       [&](const Message &message) { return server.answer(message); });

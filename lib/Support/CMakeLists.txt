@@ -1,3 +1,2 @@
 add_wavetune_library(Support
-
-  LINK LLVM Threads::Threads)
+  LINK LLVM Threads::Threads ZLIB::ZLIB)

@@ -5,6 +5,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/WithColor.h"
 
+#include <map>
+#include <mutex>
 #include <unistd.h>
 
 using namespace wavetune;
@@ -62,8 +64,54 @@ void wavetune::reportError(Error error) {
   llvm::WithColor::error() << toString(std::move(error)) << '\n';
 }
 
+namespace {
+struct WarningCounts {
+  std::mutex mutex;
+  bool isOn = false;
+  std::map<std::string, size_t> byKind;
+};
+} // namespace
+
+static constexpr size_t warningsShown = 5;
+
+static WarningCounts &warningCounts() {
+  static WarningCounts counts;
+  return counts;
+}
+
+/// The first words, with "..." for each run of quoted texts, flags and values.
+static std::string kindOf(StringRef message) {
+  constexpr size_t mostWords = 6;
+  SmallVector<StringRef> words;
+  bool isQuoted = false;
+  for (StringRef word : llvm::split(message, ' ')) {
+    bool isValue = isQuoted || word.contains('\'') || word.starts_with("-") ||
+                   llvm::any_of(word, llvm::isDigit) || word == "true" ||
+                   word == "false";
+    if (word.starts_with("'") || isQuoted)
+      isQuoted = !word.substr(!isQuoted).contains('\'');
+    if (words.size() < mostWords &&
+        (!isValue || words.empty() || words.back() != "..."))
+      words.push_back(isValue ? "..." : word);
+  }
+  return llvm::join(words, " ");
+}
+
 void wavetune::reportWarning(const llvm::Twine &message) {
-  llvm::WithColor::warning() << message << '\n';
+  WarningCounts &counts = warningCounts();
+  std::scoped_lock lock(counts.mutex);
+  if (!counts.isOn || ++counts.byKind[kindOf(message.str())] <= warningsShown)
+    llvm::WithColor::warning() << message << '\n';
+}
+
+void wavetune::startCountingWarnings() { warningCounts().isOn = true; }
+
+void wavetune::reportCountedWarnings() {
+  for (const auto &[kind, count] : warningCounts().byKind)
+    if (count > warningsShown)
+      llvm::WithColor::warning()
+          << llvm::formatv("{0} more like \"{1}\"; --wide shows them all\n",
+                           count - warningsShown, kind);
 }
 
 void wavetune::printNotice(const std::string &line) {

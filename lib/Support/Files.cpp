@@ -19,12 +19,19 @@
 using namespace wavetune;
 namespace fs = llvm::sys::fs;
 
-static std::error_code writeAll(llvm::raw_fd_ostream &file, StringRef content) {
-  file << content;
+static Error writeAll(llvm::raw_fd_ostream &file, WriteContent write) {
+  Error error = write(file);
   file.flush();
   std::error_code code = file.error();
   file.clear_error();
-  return code;
+  return joinErrors(std::move(error), llvm::errorCodeToError(code));
+}
+
+static auto writerOf(StringRef content) {
+  return [content](llvm::raw_ostream &os) -> Error {
+    os << content;
+    return Error::success();
+  };
 }
 
 /// Where the links at `path` lead, even if nothing is there yet. There is no
@@ -62,10 +69,10 @@ static Expected<fs::TempFile> createSuccessor(const std::string &path,
   return file;
 }
 
-static Error succeed(fs::TempFile file, StringRef path, StringRef content) {
+static Error succeed(fs::TempFile file, StringRef path, WriteContent content) {
   llvm::raw_fd_ostream os(file.FD, /*shouldClose=*/false);
-  if (std::error_code code = writeAll(os, content))
-    return joinErrors(llvm::errorCodeToError(code), file.discard());
+  if (Error error = writeAll(os, content))
+    return joinErrors(std::move(error), file.discard());
   return file.keep(path);
 }
 
@@ -79,18 +86,19 @@ static std::error_code overwrite(const std::string &path, StringRef content) {
   if (fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, size) != 0 &&
       (errno == ENOSPC || errno == EDQUOT))
     return llvm::errnoAsErrorCode();
-  if (std::error_code code = writeAll(file, content))
+  if (std::error_code code =
+          llvm::errorToErrorCode(writeAll(file, writerOf(content))))
     return code;
   return fs::resize_file(descriptor, size);
 }
 
-static Error append(StringRef path, StringRef content) {
+static Error append(StringRef path, WriteContent content) {
   std::error_code code;
   llvm::raw_fd_ostream file(path, code, fs::OF_Append);
-  return llvm::errorCodeToError(code ? code : writeAll(file, content));
+  return code ? llvm::errorCodeToError(code) : writeAll(file, content);
 }
 
-static Error replace(StringRef path, StringRef content) {
+static Error replace(StringRef path, WriteContent content) {
   std::optional<std::string> target = followLinks(path.str());
   if (!target || path == "-")
     return append(path, content);
@@ -107,7 +115,10 @@ static Error replace(StringRef path, StringRef content) {
   if (old.st_nlink == 1 && access(target->c_str(), W_OK) == 0)
     if (auto file = llvm::expectedToOptional(createSuccessor(*target, &old)))
       return succeed(std::move(*file), *target, content);
-  return llvm::errorCodeToError(overwrite(*target, content));
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  WT_CHECK(content(os));
+  return llvm::errorCodeToError(overwrite(*target, text));
 }
 
 static Error inFile(StringRef path, Error error) {
@@ -116,11 +127,15 @@ static Error inFile(StringRef path, Error error) {
 }
 
 Error wavetune::replaceFile(StringRef path, StringRef content) {
-  return inFile(path, replace(path, content));
+  return replaceFile(path, writerOf(content));
+}
+
+Error wavetune::replaceFile(StringRef path, WriteContent write) {
+  return inFile(path, replace(path, write));
 }
 
 Error wavetune::appendToFile(StringRef path, StringRef content) {
-  return inFile(path, append(path, content));
+  return inFile(path, append(path, writerOf(content)));
 }
 
 Expected<std::string> wavetune::readWholeFile(StringRef path) {

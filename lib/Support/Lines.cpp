@@ -2,12 +2,12 @@
 
 #include "wavetune/Support/Lines.h"
 
-#include "llvm/ADT/ScopeExit.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 
+#include <unistd.h>
+#include <zlib.h>
+
 using namespace wavetune;
-namespace fs = llvm::sys::fs;
 
 namespace {
 /// Cuts a stream of chunks into lines.
@@ -81,26 +81,30 @@ Error wavetune::forEachLineOrSkip(StringRef path,
   auto unreadable = [&](Error error) {
     return withContext("cannot read '" + path + "'", std::move(error));
   };
-  bool isStdin = path == "-";
-  Expected<fs::file_t> file =
-      isStdin ? fs::getStdinHandle() : fs::openNativeFileForRead(path);
+  auto systemError = [] {
+    return llvm::errorCodeToError(llvm::errnoAsErrorCode());
+  };
+  // zlib passes on what is not compressed.
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> file(
+      path == "-" ? gzdopen(dup(STDIN_FILENO), "r")
+                  : gzopen(path.str().c_str(), "re"),
+      gzclose);
   if (!file)
-    return unreadable(file.takeError());
-  llvm::scope_exit closer([&] {
-    if (!isStdin)
-      std::ignore = fs::closeFile(*file);
-  });
+    return unreadable(systemError());
 
   LineSplitter splitter(displayName(path), visit, onBadRow);
   std::vector<char> buffer(size_t(1) << 16);
-  while (true) {
-    Expected<size_t> size = fs::readNativeFile(*file, buffer);
-    if (!size)
-      return unreadable(size.takeError());
-    if (*size == 0)
-      return splitter.finish();
-    WT_CHECK(splitter.feed({buffer.data(), *size}));
-  }
+  int size = 0;
+  while ((size = gzread(file.get(), buffer.data(), buffer.size())) > 0)
+    WT_CHECK(splitter.feed({buffer.data(), size_t(size)}));
+  int code = Z_OK;
+  gzerror(file.get(), &code);
+  if (code == Z_OK)
+    return splitter.finish();
+  return unreadable(
+      code == Z_ERRNO
+          ? systemError()
+          : makeError("its compressed data is damaged or cut short"));
 }
 
 Error wavetune::checkIsText(StringRef text) {

@@ -85,7 +85,7 @@ static std::string targetOf(const KfdNode &node) {
     return processor;
   std::optional<Target> target = llvm::expectedToOptional(Target::parse(
       processor + (*capability & sramEccBit ? ":sramecc+" : ":sramecc-")));
-  return target ? target->str() : processor;
+  return target && target->isKnownToLlvm() ? target->str() : processor;
 }
 
 static std::optional<int64_t> memoryOf(const KfdNode &node) {

@@ -101,6 +101,23 @@ static Error unknownTarget(StringRef name) {
   return unknownName("target", name, known);
 }
 
+static llvm::AMDGPU::GPUKind kindOf(StringRef name) {
+  // LLVM has dropped the first MI300 processors, but tuning files hold them.
+  bool retired = name == "gfx940" || name == "gfx941";
+  return llvm::AMDGPU::parseArchAMDGCN(retired ? "gfx942" : name);
+}
+
+/// No more processors are to come before gfx950, so those names are slips.
+static bool mayBeNewer(StringRef name) {
+  return name.consume_front("gfx") && llvm::all_of(name, llvm::isHexDigit) &&
+         (name.size() == 4 ? name >= "11" && name < "1a"
+                           : name.size() == 3 && name >= "95" && name < "a");
+}
+
+bool Target::isKnownToLlvm() const {
+  return isHost() || kindOf(cpu) != llvm::AMDGPU::GK_NONE;
+}
+
 Expected<Target> Target::parseAmd(StringRef name, ArrayRef<StringRef> fields) {
   Target target;
   if (const Chip *chip = findChip(name)) {
@@ -108,16 +125,14 @@ Expected<Target> Target::parseAmd(StringRef name, ArrayRef<StringRef> fields) {
     target.cus = chip->numCu;
     target.xcds = chip->numXcd;
   }
-  // LLVM has dropped the first MI300 processors, but tuning files hold them.
-  bool retired = name == "gfx940" || name == "gfx941";
-  llvm::AMDGPU::GPUKind kind =
-      llvm::AMDGPU::parseArchAMDGCN(retired ? "gfx942" : name);
-  if (!name.starts_with("gfx") || kind == llvm::AMDGPU::GK_NONE)
+  llvm::AMDGPU::GPUKind kind = kindOf(name);
+  bool isKnown = name.starts_with("gfx") && kind != llvm::AMDGPU::GK_NONE;
+  if (!isKnown && !mayBeNewer(name))
     return unknownTarget(name);
   target.cpu = name;
   target.row = findProcessor(name);
 
-  unsigned supported = llvm::AMDGPU::getArchAttrAMDGCN(kind);
+  unsigned supported = isKnown ? llvm::AMDGPU::getArchAttrAMDGCN(kind) : ~0U;
   for (StringRef field : fields) {
     StringRef feature = field;
     if (feature.consume_front("on=")) {

@@ -37,11 +37,15 @@ def _current_device() -> int:
 
 @functools.cache
 def _look_up(name: str, db: StrPath | None, place: int | str) -> Record:
-    target, cus, xcds = _target_of(place) if isinstance(place, int) else (place, None, None)
+    target, cus, xcds = (
+        _target_of(place) if isinstance(place, int) else (place, None, None)
+    )
     return Database(db).lookup_kernel(name, target, num_cu=cus, num_xcd=xcds)
 
 
-def options(kernel: object, db: StrPath | None = None, *, target: str | None = None) -> Options:
+def options(
+    kernel: object, db: StrPath | None = None, *, target: str | None = None
+) -> Options:
     """What `wavetune sweep` has stored for `kernel`, or its name, on the current GPU.
 
     Any match below `compatible` also gives a warning. The database is asked once.

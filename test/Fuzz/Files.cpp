@@ -168,6 +168,18 @@ static Register workload("rocprof-compute", [](StringRef input) {
   return readProfile("w");
 });
 
+static Register passes("rocprof-passes", [](StringRef input) {
+  writeFiles({"p/sysinfo.csv", "p/results_pmc_perf_0.csv",
+              "p/results_pmc_perf_1.csv.gz"},
+             input);
+  return readProfile("p");
+});
+
+static Register rocpd("rocpd", [](StringRef input) {
+  writeFile("1_results.db", input);
+  return readProfile("1_results.db");
+});
+
 static Register kfd("kfd", [](StringRef input) -> Error {
   std::string node = kfdNodesPath(".") + "/1/";
   writeFiles({node + "properties", node + "mem_banks/0/properties"}, input);

@@ -7,6 +7,8 @@ broke a parser belongs in one of the two.
 """
 
 import argparse
+import gzip
+import sqlite3
 import struct
 import subprocess
 from pathlib import Path
@@ -35,6 +37,19 @@ def code_object() -> bytes:
     llc = ["llc", "-mcpu=gfx942", "-filetype=obj", str(source), "-o", "-"]
     lld = ["ld.lld", "-shared", "-z", "max-page-size=16", "/dev/stdin", "-o", "-"]
     return subprocess.check_output(lld, input=subprocess.check_output(llc))
+
+
+def rocpd() -> bytes:
+    database = sqlite3.connect(":memory:")
+    database.executescript(files("Metrics/Inputs/rocpd.sql"))
+    return database.serialize()
+
+
+def passes() -> bytes:
+    header = "Dispatch_ID,Kernel_Name,Counter_Name,Counter_Value\n"
+    first = f"gpu_arch,cu_per_gpu\ngfx90a,104\n\f{header}1,k,GRBM_GUI_ACTIVE,9\n\f"
+    second = header + "1,k,SQ_ACTIVE_INST_VALU,50\n1,k,OccupancyPercent,5\n"
+    return first.encode() + gzip.compress(second.encode(), 0, mtime=0)
 
 
 def doubling_symbol(levels: int) -> str:
@@ -71,6 +86,10 @@ GemmStridedBatchedTunableOp_float_NN,nn_2_3_4_B_5_ld_8_4_2,Default,1
 ROCBLAS = """\
 transA,transB,M,N,K,alpha,lda,beta,ldb,ldc,rocblas-Gflops,us
 N,T,8,8,8,1,8,0,8,8,2,0.5
+"""
+PROFILE = """\
+- {function: matmul, M: 8, N: 4, K: 2, transA: T, a_type: bf16_r, call_count: 3}
+- { rocblas_function: "rocblas_sgemm", transB: 'N', M: 2, N: 3, K: 4, beta: 1.0 }
 """
 ROCMINFO = """\
 Agent 1
@@ -130,6 +149,7 @@ GOOD: Seeds = {
     "blas-log": [
         HIPBLASLT,
         ROCBLAS,
+        PROFILE,
         BENCH_COMMANDS,
         TUNABLE_OP,
         TUNABLE_OP.replace("nn_2", "nn_0").replace("0.01", "1e308"),
@@ -175,6 +195,8 @@ GOOD: Seeds = {
     ],
     "receipt": [receipt()],
     "rocminfo": [ROCMINFO],
+    "rocpd": [rocpd()],
+    "rocprof-passes": [passes()],
     "rocprof-compute": [
         files(
             "Metrics/Inputs/workload/sysinfo.csv",
@@ -217,6 +239,7 @@ GOOD: Seeds = {
 BAD: Seeds = {
     "assembly": [STORE + "v_mov_b32 v0, 0\n"],
     "expression": ["1 / (A - 8)", "A; DROP TABLE t", "(" * 99 + "A" + ")" * 99, "C"],
+    "blas-log": [PROFILE[:50], PROFILE.replace("M: 8", "M: " + "{" * 9999)],
     "host-memory": ["MemAvailable: -1 kB\n"],
     "kernel-names": ["f\n" + doubling_symbol(36)],
     "npy": [npy("<f8", f"({2**62}, 4)"), npy("<f8", f"({2**60},)")],

@@ -4,4 +4,4 @@
 
 #include "wavetune/Runtime/Runner.h"
 
-int main() { return wavetune::serveRunner(); }
+int main(int, char **argv) { return wavetune::serveRunner(argv); }

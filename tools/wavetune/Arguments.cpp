@@ -36,7 +36,8 @@ constexpr std::tuple<CommandId, OptionId, const char *> ownHelp[] = {
 /// The options of one command, with their other spellings.
 std::vector<OptTable::Info> infosOf(CommandId command) {
   static const std::vector<unsigned> taken[] = {
-#define COMMAND(name, words, operands, summary, ...) {OPT_help, __VA_ARGS__},
+#define COMMAND(name, words, operands, summary, example, ...)                  \
+  {OPT_help, __VA_ARGS__},
 #include "Commands.def"
   };
   std::vector<OptTable::Info> infos(std::begin(optionInfos),
@@ -155,6 +156,15 @@ Expected<std::optional<int64_t>> Arguments::positive(OptionId option) const {
     return usageError("{0} takes a positive whole number, not '{1}'",
                       Table().getOptionPrefixedName(option), value(option));
   return number;
+}
+
+std::vector<OptionText> wavetune::optionsOf(CommandId command) {
+  std::vector<OptionText> options;
+  for (const OptTable::Info &info : infosOf(command))
+    if (info.Visibility && info.HelpText && !(info.Flags & HelpHidden))
+      options.push_back({info.getPrefixedName(OptionStrTable), info.HelpText,
+                         info.MetaVar ? info.MetaVar : ""});
+  return options;
 }
 
 void wavetune::printHelp(CommandId command, StringRef title, StringRef usage) {

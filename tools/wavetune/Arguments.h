@@ -60,6 +60,14 @@ private:
 /// Prints `title`, `usage` and the options of `command` to standard output.
 void printHelp(CommandId command, StringRef title, StringRef usage);
 
+struct OptionText {
+  /// `value` names what it takes, and is empty for a switch.
+  StringRef name, help, value;
+};
+
+/// Those that `--help` lists.
+std::vector<OptionText> optionsOf(CommandId command);
+
 } // namespace wavetune
 
 #endif // WAVETUNE_TOOLS_WAVETUNE_ARGUMENTS_H

@@ -38,12 +38,10 @@ Error wavetune::runBench(const Arguments &args) {
   }
   auto show = [&](ArrayRef<Row> rows) -> Error {
     if (args.value(OPT_output) != "-")
-      printTimedRows(
-          args, testbed.target,
-          withStaleColumn({"problem", "match", "tflops", "us", "spread",
-                           "roofline_percent", "bound", "note"},
-                          rows),
-          rows);
+      printTimedRows(args, testbed.target,
+                     {"problem", "match", "tflops", "us", "spread",
+                      "roofline_percent", "bound", "note", "stale"},
+                     rows);
     if (!args.has(OPT_output))
       return Error::success();
     return writeFile(args.value(OPT_output),

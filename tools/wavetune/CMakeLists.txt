@@ -11,3 +11,9 @@ set_source_files_properties(Main.cpp PROPERTIES
   COMPILE_DEFINITIONS WAVETUNE_VERSION="${PROJECT_VERSION}")
 wavetune_use_precompiled_header(wavetune)
 target_link_libraries(wavetune PRIVATE WavetuneDriver)
+
+if(NOT WAVETUNE_SANITIZE)
+  add_custom_command(TARGET wavetune POST_BUILD
+    COMMAND wavetune completion bash > ${PROJECT_BINARY_DIR}/completion.bash
+    COMMAND wavetune completion zsh > ${PROJECT_BINARY_DIR}/completion.zsh)
+endif()

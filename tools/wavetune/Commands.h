@@ -13,6 +13,18 @@ namespace wavetune {
 #define COMMAND(name, ...) Error run##name(const Arguments &args);
 #include "Commands.def"
 
+struct Command {
+  StringRef name, operands, summary, example;
+  CommandId id;
+  Error (*run)(const Arguments &);
+};
+
+inline const std::initializer_list<Command> commands = {
+#define COMMAND(name, words, operands, summary, example, ...)                  \
+  {words, operands, summary, example, name##Command, run##name},
+#include "Commands.def"
+};
+
 } // namespace wavetune
 
 #endif // WAVETUNE_TOOLS_WAVETUNE_COMMANDS_H

@@ -7,6 +7,7 @@
 #include "Inputs.h"
 
 #include "Output.h"
+#include "wavetune/Driver/TuneSummary.h"
 #include "wavetune/Support/Input.h"
 
 using namespace wavetune;
@@ -34,17 +35,10 @@ static Expected<double> readTolerance(const Arguments &args) {
   return percent / 100;
 }
 
-static Expected<ComparisonScope> readScope(const Arguments &args) {
-  ComparisonScope scope;
-  WT_TRY(scope.target, readTargetIfGiven(args));
-  WT_TRY(ProblemList list, readProblemsIfGiven(args));
-  scope.problems = std::move(list.problems);
-  return scope;
-}
-
 static const StringRef tableFields[] = {
-    "problem", "tflops", "baseline_tflops", "speedup",         "verdict",
-    "device",  "origin", "baseline_device", "baseline_origin", "unlike"};
+    "problem",         "calls",           "tflops", "baseline_tflops",
+    "speedup",         "verdict",         "device", "origin",
+    "baseline_device", "baseline_origin", "unlike"};
 
 static std::string tuneCommand(const Arguments &args) {
   std::string text = "wavetune tune";
@@ -53,7 +47,7 @@ static std::string tuneCommand(const Arguments &args) {
     StringRef path = args.value(OPT_db);
     // JSON Lines and TSV files cannot be tuned into.
     if (!path.ends_with(".jsonl") && !path.ends_with(".tsv"))
-      os << " --db '" << llvm::join(llvm::split(path, '\''), "'\\''") << "'";
+      os << " --db " << shellWord(path);
   }
   if (StringRef target = args.value(OPT_target);
       target.starts_with_insensitive("host"))
@@ -83,7 +77,10 @@ static Error showComparisons(const Arguments &args, ArrayRef<Comparison> rows) {
 Error wavetune::runCompare(const Arguments &args) {
   WT_CHECK(checkUsage(args));
   WT_TRY(double tolerance, readTolerance(args));
-  WT_TRY(ComparisonScope scope, readScope(args));
+  ComparisonScope scope;
+  WT_TRY(scope.target, readTargetIfGiven(args));
+  WT_TRY(ProblemList list, readProblemsIfGiven(args));
+  scope.problems = list.problems;
   WT_TRY(Database database, Database::openForLookups(args.value(OPT_db)));
   Failures failures;
   WT_TRY(Baseline baseline, args.has(OPT_run)
@@ -96,6 +93,8 @@ Error wavetune::runCompare(const Arguments &args) {
     WT_CHECK(applyBaselineTarget(stated, baseline));
   }
   WT_TRY(std::vector<Comparison> rows, compare(database, baseline, scope));
+  for (Comparison &row : rows)
+    row.calls = list.statedCallsOf(row.problem);
   WT_CHECK(showComparisons(args, rows));
   WT_CHECK(failures.summarize(scope.problems.size()));
   if (args.has(OPT_fail_on_regression))

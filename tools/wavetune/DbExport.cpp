@@ -9,37 +9,34 @@
 #include "wavetune/Database/KernelExport.h"
 #include "wavetune/Database/TextFormat.h"
 #include "wavetune/Formats/TuningExport.h"
+#include "wavetune/Support/Lines.h"
 
-#include "llvm/ADT/DenseSet.h"
-#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace wavetune;
 
-static Expected<std::string> makeJsonLines(const Arguments &args,
-                                           const Database &database) {
-  std::string text;
-  WT_CHECK(database.snapshot([&]() -> Error {
-    if (!args.has(OPT_kernels)) {
-      WT_TRY(std::vector<Trial> trials, database.allTrials());
-      for (const Trial &trial : trials)
-        text += toJsonLine(trial) + "\n";
-      WT_TRY(std::vector<OtherEntry> others, database.allOtherEntries());
-      for (const OtherEntry &entry : others)
-        text += toJsonLine(entry) + "\n";
-    }
-    WT_TRY(std::vector<KernelEntry> entries,
-           database.allKernelEntries(!args.has(OPT_kernels)));
-    for (const KernelEntry &entry : entries)
-      text += toJsonLine(entry) + "\n";
-    return Error::success();
-  }));
-  return text;
+static Error
+forEachJsonLine(const Database &database, bool onlyKernels,
+                llvm::function_ref<void(const std::string &)> visit) {
+  if (!onlyKernels) {
+    WT_CHECK(database.list(Database::Listed::Trials,
+                           [&](const Trial &trial) -> Error {
+                             visit(toJsonLine(trial));
+                             return Error::success();
+                           }));
+    WT_TRY(std::vector<OtherEntry> others, database.allOtherEntries());
+    for (const OtherEntry &entry : others)
+      visit(toJsonLine(entry));
+  }
+  WT_TRY(std::vector<KernelEntry> entries,
+         database.allKernelEntries(!onlyKernels));
+  for (const KernelEntry &entry : entries)
+    visit(toJsonLine(entry));
+  return Error::success();
 }
 
 static Expected<std::string> makeText(const Arguments &args, StringRef format,
                                       const Database &database) {
-  if (format == "jsonl")
-    return makeJsonLines(args, database);
   WT_TRY(std::optional<Target> target, readTargetIfGiven(args));
   if (format.starts_with("rocmlir"))
     return makeTuningTsv(database, {.target = target,
@@ -55,20 +52,26 @@ static Expected<std::string> makeText(const Arguments &args, StringRef format,
                             : makeAttributeJson(entries, options);
 }
 
-/// Fails if `path` is an export with rows that `text` lacks. One that holds
-/// only kernel entries is a build's copy, which `onlyKernels` may replace.
-static Error checkNothingIsLost(StringRef path, StringRef text,
+/// Fails if `path` is an export with rows that the new one lacks. One that
+/// holds only kernel entries is a build's copy, which `onlyKernels` may
+/// replace.
+static Error checkNothingIsLost(StringRef path,
+                                std::vector<uint64_t> &lineHashes,
                                 bool onlyKernels) {
-  if (!isJsonLinesFile(path))
+  llvm::sort(lineHashes);
+  size_t lost = 0;
+  WT_CHECK(forEachLine(path, [&](StringRef line) -> Error {
+    if (line.trim().empty())
+      return Error::success();
+    WT_TRY(Record record, parseRecord(line));
+    bool counts = onlyKernels ? !std::holds_alternative<KernelEntry>(record)
+                              : !std::holds_alternative<OtherEntry>(record);
+    std::string canonical =
+        std::visit([](const auto &row) { return toJsonLine(row); }, record);
+    lost += counts &&
+            !llvm::binary_search(lineHashes, llvm::xxh3_64bits(canonical));
     return Error::success();
-  WT_TRY(Records old, readJsonLines(path));
-  llvm::DenseSet<StringRef> lines(llvm::from_range, llvm::split(text, '\n'));
-  auto isLost = [&](const auto &row) {
-    return !lines.contains(toJsonLine(row));
-  };
-  size_t lost =
-      llvm::count_if(old.trials, isLost) +
-      (onlyKernels ? old.others.size() : llvm::count_if(old.kernels, isLost));
+  }));
   if (lost == 0)
     return Error::success();
   return usageError(
@@ -96,8 +99,21 @@ Error wavetune::runDbExport(const Arguments &args) {
                                      ? OutputKind::TuningFile
                                      : OutputKind::Other));
   WT_TRY(Database database, Database::openForReading(readDatabasePath(args)));
-  WT_TRY(std::string text, makeText(args, format, database));
   StringRef path = args.value(OPT_output, "-");
-  WT_CHECK(checkNothingIsLost(path, text, args.has(OPT_kernels)));
-  return writeFile(path, text);
+  if (format != "jsonl") {
+    WT_TRY(std::string text, makeText(args, format, database));
+    return writeFile(path, text);
+  }
+  bool onlyKernels = args.has(OPT_kernels);
+  if (isJsonLinesFile(path)) {
+    std::vector<uint64_t> hashes;
+    WT_CHECK(forEachJsonLine(database, onlyKernels, [&](StringRef line) {
+      hashes.push_back(llvm::xxh3_64bits(line));
+    }));
+    WT_CHECK(checkNothingIsLost(path, hashes, onlyKernels));
+  }
+  return writeFile(path, [&](llvm::raw_ostream &os) {
+    return forEachJsonLine(database, onlyKernels,
+                           [&](StringRef line) { os << line << '\n'; });
+  });
 }

@@ -26,39 +26,41 @@ Error wavetune::runDbList(const Arguments &args) {
   WT_TRY(Database database, Database::openForReading(readDatabasePath(args)));
   bool all = args.has(OPT_all);
 
-  std::vector<Row> gemms, kernels;
+  SmallVector<StringRef> columns = {"target",  "num_cu", "num_xcd", "problem",
+                                    "tflops",  "origin", "runtime", "params",
+                                    "failure", "stale"};
+  RowStream rows(args, columns);
+  bool isNarrow = !showsEverything(args);
+  std::optional<Target> last;
   if (!args.has(OPT_kernels)) {
-    WT_TRY(auto trials, all ? database.allTrials() : database.allEntries());
-    for (const Trial &trial : trials)
-      if ((!family || trial.family == family) && fits(target, trial.target))
-        gemms.push_back(marked(trialRow(trial), !whyStale(trial).empty()));
+    WT_CHECK(database.list(
+        all ? Database::Listed::Trials : Database::Listed::Entries,
+        [&](const Trial &trial) -> Error {
+          if ((family && trial.family != family) || !fits(target, trial.target))
+            return Error::success();
+          // In a table of its own, a target takes no room.
+          if (isNarrow && std::exchange(last, trial.target) != trial.target)
+            rows.startTable(columns);
+          rows.add(marked(trialRow(trial), !whyStale(trial).empty()));
+          return Error::success();
+        }));
     WT_TRY(std::vector<OtherEntry> others, database.allOtherEntries());
     for (const OtherEntry &entry : others)
       if (family != Family::Wavetune && fits(target, entry.target))
-        gemms.push_back(marked(otherRow(entry), false));
+        rows.add(marked(otherRow(entry), false));
   }
   if (!family) {
+    columns.assign(kernelColumns());
+    columns.push_back("stale");
+    rows.startTable(columns);
     WT_TRY(auto entries,
            all ? database.allKernelEntries() : currentKernelEntries(database));
     for (const KernelEntry &entry : entries)
       if (fits(target, entry.target))
-        kernels.push_back(marked(kernelRow(entry), !whyStale(entry).empty()));
+        rows.add(marked(kernelRow(entry), !whyStale(entry).empty()));
   }
-
-  if (args.has(OPT_json)) {
-    llvm::move(kernels, std::back_inserter(gemms));
-    printRows(args, {}, gemms);
-    return Error::success();
-  }
-  printRows(args,
-            withStaleColumn({"target", "num_cu", "num_xcd", "problem", "tflops",
-                             "origin", "runtime", "params", "failure"},
-                            gemms),
-            gemms);
-  if (!gemms.empty() && !kernels.empty())
-    llvm::outs() << '\n';
-  printRows(args, withStaleColumn(kernelColumns(), kernels), kernels);
-  if (gemms.empty() && kernels.empty())
+  rows.finish();
+  if (!rows.hasPrinted && !args.has(OPT_json))
     llvm::errs() << "no entries\n";
   return Error::success();
 }

@@ -88,9 +88,8 @@ static Error lookUpKernels(const Arguments &args) {
       row["reason"] = textField(failures.add(symbol, std::move(error)));
   }
   printRows(args,
-            withStaleColumn({"target", "kernel", "match", "waves_per_eu",
-                             "max_threads", "parameters", "entry"},
-                            rows),
+            {"target", "kernel", "match", "waves_per_eu", "max_threads",
+             "parameters", "entry", "stale"},
             rows);
   return failures.summarize(rows.size());
 }
@@ -123,8 +122,6 @@ Error wavetune::runDbLookup(const Arguments &args) {
       row["reason"] = failures.add(problem.key(), std::move(error));
   }
   marks.warn();
-  printRows(args,
-            withStaleColumn({"target", "problem", "match", "params"}, rows),
-            rows);
+  printRows(args, {"target", "problem", "match", "params", "stale"}, rows);
   return failures.summarize(problems.size());
 }

@@ -78,6 +78,9 @@ Expected<ProblemList> wavetune::readProblemsIfGiven(const Arguments &args) {
 
 static Expected<Target> parseTarget(const Arguments &args, StringRef text) {
   WT_TRY(Target target, asUsageError(Target::parse(text)));
+  if (!target.isKnownToLlvm())
+    reportWarning("wavetune's LLVM does not know " + target.cpuName() +
+                  ", so nothing can be compiled for it");
   WT_TRY(std::optional<int64_t> threads, args.positive(OPT_threads));
   WT_TRY(target,
          withThreads(target, threads, text.contains_insensitive("threads=")));

@@ -18,24 +18,13 @@
 
 using namespace wavetune;
 
-namespace {
-struct Command {
-  StringRef name;
-  StringRef operands;
-  StringRef summary;
-  CommandId id;
-  Error (*run)(const Arguments &);
-};
-} // namespace
-
-static const std::initializer_list<Command> commands = {
-#define COMMAND(name, words, operands, summary, ...)                           \
-  {words, operands, summary, name##Command, run##name},
-#include "Commands.def"
-};
-
 static bool isHelp(StringRef word) {
   return word == "--help" || word == "-h" || word == "help";
+}
+
+static void printExample(llvm::raw_ostream &os, const Command &command) {
+  os << "\nEXAMPLE:\n  wavetune " << command.name << ' ' << command.example
+     << '\n';
 }
 
 /// Lists the commands whose names start with `prefix`.
@@ -47,6 +36,8 @@ static void printCommands(llvm::raw_ostream &os, StringRef prefix) {
       os << llvm::formatv("  {0,-11} {1}\n",
                           command.name.drop_front(prefix.size()),
                           command.summary);
+  printExample(os,
+               commands.begin()[prefix.empty() ? TuneCommand : DbListCommand]);
   os << "\n'wavetune " << prefix << "COMMAND --help' lists its options.\n";
 }
 
@@ -69,10 +60,15 @@ static Error runCommand(const Command &command, ArrayRef<const char *> words) {
     std::string usage = llvm::formatv("wavetune {0} [options] {1}",
                                       command.name, command.operands);
     printHelp(command.id, command.summary, StringRef(usage).rtrim());
+    printExample(llvm::outs(), command);
     return Error::success();
   }
   WT_CHECK(checkOperands(command, args));
-  return command.run(args);
+  if (!showsEverything(args))
+    startCountingWarnings();
+  Error error = command.run(args);
+  reportCountedWarnings();
+  return error;
 }
 
 /// Runs the command that `words` name, among those that start with `prefix`.

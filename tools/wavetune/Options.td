@@ -26,6 +26,7 @@ multiclass ValueAlias<string name, Option original> {
 def help : Switch<"help", "Print this text">;
 def : ShortAlias<"h", help>;
 def json : Switch<"json", "Print the results as one JSON array">;
+def wide : Switch<"wide", "Print whole keys and parameters, at any width, and every warning">;
 
 // Problems.
 def config_file : ShortValue<"c", "FILE",

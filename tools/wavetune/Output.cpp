@@ -2,13 +2,17 @@
 
 #include "Output.h"
 
+#include "Table.h"
+#include "wavetune/Report/ShortNames.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/Format.h"
-#include "llvm/Support/WithColor.h"
+#include "llvm/Support/Process.h"
 
 using namespace wavetune;
 namespace json = llvm::json;
+using llvm::sys::Process;
 
 static std::string cellText(const json::Value *value) {
   if (!value || value->kind() == json::Value::Null)
@@ -33,66 +37,92 @@ static std::string cellText(const json::Value *value) {
   return text;
 }
 
-static std::string cellText(const Row &row, StringRef column) {
+bool wavetune::showsEverything(const Arguments &args) {
+  return args.has(OPT_wide) || args.has(OPT_json) ||
+         Process::GetEnv("WAVETUNE_WIDE") == "1";
+}
+
+static std::string cellText(const Row &row, StringRef column, bool isWide) {
   std::string text = cellText(row.get(column));
-  return column == "kernel" ? llvm::demangle(text) : text;
+  if (column == "kernel")
+    return llvm::demangle(text);
+  if (isWide)
+    return text;
+  std::ranges::replace_if(text, llvm::isSpace, ' ');
+  return column == "problem"  ? shortProblem(text)
+         : column == "params" ? shortParams(text)
+                              : text;
 }
 
-static void printTable(ArrayRef<StringRef> columns, ArrayRef<Row> rows) {
-  std::vector<std::string> lines(rows.size() + 1);
-  size_t start = 0;
-  for (StringRef column : columns) {
-    if (llvm::none_of(rows, [&](const Row &row) { return row.get(column); }))
+void RowStream::printTable() {
+  std::vector<Column> shown;
+  for (StringRef name : columns) {
+    auto has = [&](const Row &row) {
+      return name == "stale" ? row.getBoolean(name) == true
+                             : row.get(name) != nullptr;
+    };
+    if (llvm::none_of(table, has) ||
+        (!isWide && llvm::all_of(table, [&](const Row &row) {
+          return row.getString(name) == "";
+        })))
       continue;
-    size_t end = 0;
-    for (auto [i, line] : llvm::enumerate(lines)) {
-      line.resize(start, ' ');
-      line += i == 0 ? column.str() : cellText(rows[i - 1], column);
-      end = std::max(end, line.size());
-    }
-    start = end + 2;
+    Column &column = shown.emplace_back(name.str());
+    for (const Row &row : table)
+      column.cells.push_back(cellText(row, name, isWide));
+    // These say what a row is about.
+    column.isText =
+        !llvm::is_contained({"problem", "kernel", "verdict", "match"}, name) &&
+        (name.starts_with("num_") || table.front().getString(name) ||
+         table.front().getObject(name));
   }
-  if (!rows.empty())
-    for (const std::string &line : lines)
-      llvm::outs() << line << '\n';
-}
-
-static void printJson(ArrayRef<Row> rows) {
-  json::OStream stream(llvm::outs(), /*IndentSize=*/2);
-  stream.array([&] {
-    for (const Row &row : rows)
-      stream.value(Row(row));
-  });
-  llvm::outs() << '\n';
+  table.clear();
+  if (shown.empty())
+    return;
+  if (std::exchange(hasPrinted, true))
+    llvm::outs() << '\n';
+  constexpr unsigned usualWidth = 100;
+  unsigned terminal = Process::StandardOutColumns();
+  printColumns(llvm::outs(), std::move(shown),
+               isWide     ? SIZE_MAX
+               : terminal ? terminal
+                          : usualWidth);
 }
 
 void wavetune::printRows(const Arguments &args, ArrayRef<StringRef> columns,
                          ArrayRef<Row> rows) {
-  if (args.has(OPT_json))
-    printJson(rows);
-  else
-    printTable(columns, rows);
-  llvm::outs().flush();
+  RowStream stream(args, columns);
+  for (const Row &row : rows)
+    stream.add(row);
+  stream.finish();
 }
 
 RowStream::RowStream(const Arguments &args, ArrayRef<StringRef> columns)
-    : columns(columns) {
+    : columns(columns), isWide(showsEverything(args)) {
   if (args.has(OPT_json))
     json.emplace(llvm::outs(), /*IndentSize=*/2).arrayBegin();
 }
 
 void RowStream::add(Row row) {
+  constexpr size_t rowsInTable = 20000;
   if (json)
-    json->value(std::move(row));
-  else
-    table.push_back(std::move(row));
+    return json->value(std::move(row));
+  table.push_back(std::move(row));
+  if (table.size() == rowsInTable)
+    printTable();
+}
+
+void RowStream::startTable(ArrayRef<StringRef> next) {
+  printTable();
+  columns.assign(next);
 }
 
 void RowStream::finish() {
-  if (!json)
-    return printTable(columns, table);
-  json->arrayEnd();
-  llvm::outs() << '\n';
+  printTable();
+  if (json) {
+    json->arrayEnd();
+    llvm::outs() << '\n';
+  }
+  llvm::outs().flush();
 }
 
 Error wavetune::flushStandardOutput() {

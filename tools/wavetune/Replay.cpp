@@ -72,6 +72,10 @@ Error wavetune::runReplay(const Arguments &args) {
   WT_TRY(std::optional<int64_t> repeats, args.positive(OPT_repeats));
   WT_TRY(std::optional<int64_t> batch, args.positive(OPT_batch));
   WT_TRY(SpaceCsv space, readSpaceCsv(args.operands().front()));
+  for (const std::string &name : dropRemarks(space))
+    reportWarning("the column " + quote(name) +
+                  " is taken as remarks, and left out: it "
+                  "holds words, and the other columns tell all points apart");
   WT_TRY(PriorTrials table, tabulate(space, space));
   for (const std::string &path : args.values(OPT_prior)) {
     WT_TRY(SpaceCsv file, readSpaceCsv(path));

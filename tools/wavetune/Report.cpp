@@ -55,8 +55,7 @@ Error wavetune::runReport(const Arguments &args) {
   WT_TRY(options.target, readTargetIfGiven(args));
   if (options.target)
     options.sources.push_back("target " + options.target->describe());
-  WT_TRY(ProblemList list, readProblemsIfGiven(args));
-  options.problems = std::move(list.problems);
+  WT_TRY(options.list, readProblemsIfGiven(args));
   if (args.has(OPT_baseline))
     WT_CHECK(addBaseline(args, options));
   WT_TRY(std::vector<std::string> files, peakFiles(args));
@@ -65,6 +64,7 @@ Error wavetune::runReport(const Arguments &args) {
     WT_TRY(options.peaks.emplace_back(), readArchJson(file));
   }
   WT_TRY(Database database, Database::openForReading(path));
-  WT_TRY(std::string page, makeHtmlReport(database, options));
-  return writeFile(output, page);
+  return writeFile(output, [&](llvm::raw_ostream &os) {
+    return writeHtmlReport(os, database, options);
+  });
 }

@@ -8,6 +8,7 @@
 
 #include "Output.h"
 #include "wavetune/Driver/TuneRun.h"
+#include "wavetune/Driver/TuneSummary.h"
 #include "wavetune/Ops/Gemm/Space.h"
 #include "wavetune/Tuner/Loop.h"
 
@@ -77,6 +78,7 @@ Error wavetune::runTune(const Arguments &args) {
   WT_TRY(ProblemList list, readProblems(args));
   WT_CHECK(checkOutputFile(args, OutputKind::TuningFile));
   WT_TRY(DeviceChoice choice, readDeviceChoice(args));
+  settings.showsKeys = showsEverything(args);
   settings.namesDevices = choice.wantsAllGpus();
   WT_TRY(Fleet fleet, Fleet::open(choice));
   list.fitTo(fleet.targets.front());
@@ -99,15 +101,19 @@ Error wavetune::runTune(const Arguments &args) {
     columns.insert(columns.begin(), "target");
   if (settings.namesDevices)
     columns.insert(columns.begin(), "device");
-  Error error = tuneAll(settings, list, fleet, log, file ? &*file : nullptr,
-                        [&](ArrayRef<Row> rows) {
-                          if (args.value(OPT_output) != "-")
-                            printTimedRows(args, fleet.testbeds.front().target,
-                                           columns, rows);
-                          return Error::success();
-                        });
-  if (!settings.quiet)
+  auto show = [&](ArrayRef<Row> rows) -> Error {
+    if (args.value(OPT_output) != "-")
+      printTimedRows(args, fleet.testbeds.front().target, columns, rows);
+    if (settings.quiet || rows.empty())
+      return Error::success();
     for (const std::string &line : list.summaries)
       llvm::errs() << line << '\n';
-  return error;
+    // A database that cannot be read has failed the problems already.
+    llvm::errs() << llvm::expectedToOptional(
+                        summarizeTuning(settings.database, list, fleet.targets,
+                                        rows))
+                        .value_or("");
+    return Error::success();
+  };
+  return tuneAll(settings, list, fleet, log, file ? &*file : nullptr, show);
 }

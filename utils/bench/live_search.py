@@ -2,11 +2,11 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Tunes live_search.c on this CPU with `sweep`, Optuna and Kernel Tuner.
 
-It needs gcc and `pip install optuna kernel_tuner`. Every point is first timed,
-and the best tenth five times more: that table judges each tuner's choice. For
+It needs gcc and `pip install optuna kernel_tuner`. Every point is first timed once. For
 each seed, `sweep` has 60 trials. Each peer then builds and runs with the same
 commands for as long as `sweep` took, its confirmation included. Kernel Tuner
-runs the strategy that does best on the table.
+runs the strategy that does best on the table. At the end, every tuner's choices
+and the table's best 100 are timed in turns, and judged by their least times.
 """
 
 import argparse
@@ -32,7 +32,7 @@ PARAMETERS = {
     "BLOCK_Y": [4, 8, 16, 32, 64],
     "ROWS": [1, 2, 4],
     "VECTORS": [1, 2, 4],
-    "LANES": [1, 4, 8, 16],
+    "LANES": [8, 1, 4, 16],
     "PADDING": [0, 16],
 }
 CONSTRAINT = "VECTORS * LANES <= BLOCK_X"
@@ -53,18 +53,31 @@ SPEC = {
 Point = tuple[int, ...]
 
 
-def measure(point: Point, runs: int = 1) -> float:
+def build(point: Point) -> None:
     values = dict(zip(PARAMETERS, map(str, point), strict=True))
     subprocess.run(COMMAND, shell=True, env=os.environ | values, check=True)
-    outputs = [subprocess.check_output("./blur") for _ in range(runs)]
-    return min(float(output.split()[1]) for output in outputs)
+
+
+def ticks_of(program: str) -> float:
+    return float(subprocess.check_output(program).split()[1])
+
+
+def measure(point: Point) -> float:
+    build(point)
+    return ticks_of("./blur")
+
+
+def judge(points: set[Point]) -> dict[Point, float]:
+    for point in points:
+        build(point)
+        Path("blur").rename(str(point))
+    rounds = [{p: ticks_of(f"./{p}") for p in points} for _ in range(40)]
+    return {point: min(times[point] for times in rounds) for point in points}
 
 
 def time_everything(table: Path) -> None:
     points = itertools.product(*PARAMETERS.values())
     times = {p: measure(p) for p in points if p[3] * p[4] <= p[0]}
-    for point in sorted(times, key=times.__getitem__)[: len(times) // 10]:
-        times[point] = min(times[point], measure(point, runs=5))
     named = {tuple(map(str, point)): ticks for point, ticks in times.items()}
     write_space(table, list(PARAMETERS), named)
 
@@ -111,9 +124,11 @@ def compare(space: Space, seeds: int) -> None:
         for peer in peers:
             found[peer].append(run_peer(space, peer, durations[-1], seed))
     print(f"{len(space.times)} points; {statistics.median(durations):.1f} s each")
+    best = sorted(space.times, key=space.times.__getitem__)[:100]
+    times = judge(set(best).union(*found.values()))
     print_header("tuner", "mean", "median", "worst")
     for name, points in found.items():
-        shares = [space.optimum / space.times[point] for point in points]
+        shares = [min(times.values()) / times[point] for point in points]
         figures = statistics.mean(shares), statistics.median(shares), min(shares)
         print_row(name, *(f"{figure:.3f}" for figure in figures))
 

@@ -115,7 +115,9 @@ class LiveCache(dict[str, dict[str, Any]]):
         return super().__getitem__(key) | {"time": self.live(point)}
 
 
-def run_kernel_tuner(space: Space, strategy: str, budget: int, seed: int, live: Live | None = None) -> float:
+def run_kernel_tuner(
+    space: Space, strategy: str, budget: int, seed: int, live: Live | None = None
+) -> float:
     """Does what `tune_kernel` does in simulation, but builds the space once."""
     random.seed(seed)
     numpy.random.seed(seed)

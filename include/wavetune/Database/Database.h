@@ -77,6 +77,13 @@ public:
   Expected<std::vector<Trial>> allEntries() const;
   Expected<int64_t> countTrials() const;
 
+  /// Visits what `allTrials` or `allEntries` would return, holding few at a
+  /// time. The file is not locked while `visit` runs, so a slow reader stops no
+  /// writer.
+  enum class Listed : uint8_t { Trials, Entries };
+  Error list(Listed which,
+             llvm::function_ref<Error(const Trial &)> visit) const;
+
   /// The entries for `problem` under any target with the processor of `target`.
   Expected<std::vector<Trial>> entries(Family family, const Target &target,
                                        const AnyProblem &problem) const;

@@ -29,15 +29,6 @@ inline bool hasJsonLinesName(StringRef path) {
   return path.ends_with_insensitive(".jsonl");
 }
 
-struct Records {
-  std::vector<Trial> trials;
-  std::vector<KernelEntry> kernels;
-  std::vector<OtherEntry> others;
-};
-
-/// Reads all of a file (`-` is standard input). Blank lines are skipped.
-Expected<Records> readJsonLines(StringRef path);
-
 } // namespace wavetune
 
 #endif // WAVETUNE_DATABASE_JSONLINES_H

@@ -51,17 +51,6 @@ private:
   EntryWarnings warnings;
 };
 
-/// A table needs the column `stale` only if some row is.
-inline SmallVector<StringRef> withStaleColumn(ArrayRef<StringRef> columns,
-                                              ArrayRef<Row> rows) {
-  SmallVector<StringRef> shown(columns);
-  if (llvm::any_of(rows, [](const Row &row) {
-        return row.getBoolean("stale").value_or(false);
-      }))
-    shown.push_back("stale");
-  return shown;
-}
-
 } // namespace wavetune
 
 #endif // WAVETUNE_DRIVER_ENTRYROWS_H

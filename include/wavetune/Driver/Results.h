@@ -7,6 +7,7 @@
 
 #include "wavetune/Ops/Gemm/Problem.h"
 #include "wavetune/Runtime/Timing.h"
+#include "wavetune/Support/Files.h"
 
 namespace wavetune {
 
@@ -21,6 +22,7 @@ Error checkNotDatabase(StringRef path);
 
 /// `replaceFile`, for anything but a database.
 Error writeFile(StringRef path, StringRef content);
+Error writeFile(StringRef path, WriteContent write);
 
 /// Counts the problems that fail while the rest go on.
 class Failures {

@@ -23,6 +23,8 @@ struct TuneSettings {
   bool retune = false, abortOnError = false, quiet = false;
   /// Whether each line of progress names its device.
   bool namesDevices = false;
+  /// Whether progress gives a problem's whole key.
+  bool showsKeys = true;
 };
 
 /// Each winner also goes to `file`, unless that is null.

@@ -1,5 +1,5 @@
-// The output and the command lines of hipblaslt-bench and rocblas-bench, and
-// PyTorch's TunableOp files.
+// The output and the command lines of hipblaslt-bench and rocblas-bench, their
+// libraries' profiles, and PyTorch's TunableOp files.
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
@@ -32,6 +32,8 @@ struct BlasRecord {
   std::optional<int64_t> numCu;
   /// Whether buffers rotated, so that caches were cold; absent if not stated.
   std::optional<bool> cold;
+  /// How often a profile has counted it; 0 in any other log.
+  int64_t calls = 0;
 };
 
 struct BlasLogOptions {

@@ -19,8 +19,12 @@ enum Counter : uint8_t {
   MfmaCycles,
   /// The resident waves, summed over all cycles.
   WaveCycles,
-  /// rocprofv3 derives this one itself.
+  /// rocprofv3 derives the rest itself.
   MeanWavesPerCu,
+  ValuPercent,
+  MfmaPercent,
+  /// Of 32 waves on each CU.
+  OccupancyPercent,
   NumCounters
 };
 
@@ -42,8 +46,9 @@ struct Dispatch {
 };
 
 /// Calls `visit` with each dispatch of a file that has a row for each dispatch,
-/// or a row for each counter of a dispatch, in any order.
-Error forEachDispatch(StringRef path,
+/// or a row for each counter of a dispatch, in any order. Several files
+/// are passes of one run, whose dispatches are joined by their ids.
+Error forEachDispatch(ArrayRef<std::string> paths,
                       llvm::function_ref<Error(const Dispatch &)> visit);
 
 } // namespace wavetune

@@ -53,6 +53,12 @@ public:
 
   /// The sum over its rows; 1 if none says. A range's buckets share its calls.
   double callsOf(const GemmProblem &problem) const;
+  /// The same, but nothing for a problem that is not here, or if no row at all
+  /// counts calls.
+  std::optional<double> statedCallsOf(const GemmProblem &problem) const {
+    return hasCalls && contains(problem) ? std::optional(callsOf(problem))
+                                         : std::nullopt;
+  }
 
   /// Fails if each row of `problem` names another encoding than `target` has.
   Error checkEncoding(const GemmProblem &problem, const Target &target) const;

@@ -49,6 +49,12 @@ struct CounterFile {
   std::string path;
   GpuFile gpus;
   Role role = Everything;
+  /// If there are any, `path` is only their directory.
+  std::vector<std::string> passes = {};
+
+  ArrayRef<std::string> files() const {
+    return passes.empty() ? ArrayRef(path) : ArrayRef(passes);
+  }
 
   bool supplies(Counter counter) const {
     return role == Everything || (role == Occupancy) == (counter == WaveCycles);
@@ -56,7 +62,8 @@ struct CounterFile {
 };
 
 /// `path` is a rocprofiler-compute workload directory, a counter file, or a
-/// directory with rocprofv3's counter files at most three levels below it.
+/// directory with rocprofv3's CSV or SQLite files at most three levels below
+/// it.
 Expected<std::vector<CounterFile>> findCounterFiles(StringRef path);
 
 } // namespace wavetune

@@ -33,6 +33,10 @@ struct SpaceCsv {
 /// A column with no name, such as a data frame's index, is left out.
 Expected<SpaceCsv> readSpaceCsv(StringRef path);
 
+/// Removes the columns of words that follow from the others, and returns their
+/// names.
+std::vector<std::string> dropRemarks(SpaceCsv &space);
+
 } // namespace wavetune
 
 #endif // WAVETUNE_FORMATS_SPACECSV_H

@@ -19,6 +19,8 @@ struct Comparison {
   std::optional<Figure> theirs;
   /// Each way in which the two are unlike, as a short phrase.
   std::vector<std::string> unlike;
+  /// How often the problem is called, if a profile has said.
+  std::optional<double> calls = std::nullopt;
 
   bool isLikeForLike() const { return ours && theirs && unlike.empty(); }
   /// Our rate over theirs, if both are there.

@@ -6,6 +6,7 @@
 #define WAVETUNE_REPORT_HTML_H
 
 #include "wavetune/Formats/ArchJson.h"
+#include "wavetune/Formats/ProblemList.h"
 #include "wavetune/Report/Baseline.h"
 
 #include "llvm/Support/JSON.h"
@@ -16,8 +17,8 @@ struct ReportOptions {
   /// Keeps the entries of this processor, and is the target of lookups. Without
   /// it, problems are looked up on each target that has an entry.
   std::optional<Target> target;
-  /// The problems to look up, besides the baseline's.
-  std::vector<GemmProblem> problems;
+  /// The problems to look up, besides the baseline's, with their calls.
+  ProblemList list;
   std::optional<Baseline> baseline;
   /// Each device takes those that are its own.
   std::vector<Peaks> peaks;
@@ -25,8 +26,8 @@ struct ReportOptions {
   std::vector<std::string> sources;
 };
 
-Expected<std::string> makeHtmlReport(const Database &database,
-                                     const ReportOptions &options);
+Error writeHtmlReport(llvm::raw_ostream &os, const Database &database,
+                      const ReportOptions &options);
 
 /// Writes the object that the scripts in `Page/` read.
 Error writePageData(llvm::json::OStream &out, const Database &database,

@@ -103,7 +103,7 @@ public:
 
 /// Holds a device, and checks and times what the parent sends until it goes
 /// away. Returns the exit code for `main`.
-int serveRunner();
+int serveRunner(char **argv);
 
 } // namespace wavetune
 

@@ -91,6 +91,10 @@ Error usageError(const char *format, Args &&...args) {
 /// These print to standard error.
 void reportError(Error error);
 void reportWarning(const llvm::Twine &message);
+/// From now on, warnings that differ only in their values are counted after the
+/// first few.
+void startCountingWarnings();
+void reportCountedWarnings();
 /// From any thread or process. On a terminal, it replaces the progress bar.
 void printNotice(const std::string &line);
 

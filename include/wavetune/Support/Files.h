@@ -14,6 +14,11 @@ namespace wavetune {
 /// mode. If there is no room, an older file is as it was.
 Error replaceFile(StringRef path, StringRef content);
 
+/// The same for more than memory should hold. If `write` fails, an older file
+/// is as it was.
+using WriteContent = llvm::function_ref<Error(llvm::raw_ostream &)>;
+Error replaceFile(StringRef path, WriteContent write);
+
 /// Makes the file if there is none.
 Error appendToFile(StringRef path, StringRef content);
 

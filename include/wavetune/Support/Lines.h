@@ -13,10 +13,10 @@ namespace wavetune {
 
 constexpr size_t maxLineBytes = size_t(1) << 20;
 
-/// Calls `visit` with each line of `path` (`-` is standard input), without its
-/// ending (LF, CRLF or CR) and without a UTF-8 byte order mark. It stops at the
-/// first error, and puts the file and line before its message.
-/// If the file has been read already, `contents` is its text.
+/// Calls `visit` with each line of `path` (`-` is standard input), which may be
+/// gzipped, without its ending (LF, CRLF or CR) and without a UTF-8 byte order
+/// mark. It stops at the first error, and puts the file and line before its
+/// message. If the file has been read already, `contents` is its text.
 Error forEachLine(StringRef path, llvm::function_ref<Error(StringRef)> visit,
                   std::optional<StringRef> contents = std::nullopt);
 

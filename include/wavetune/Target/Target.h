@@ -30,7 +30,7 @@ class Target {
 public:
   /// Parses, in any letter case and with features in any order:
   ///  - `gfx942`, `gfx942:sramecc+:xnack-`, `amdgcn-amd-amdhsa--gfx942:xnack-`,
-  ///    and a processor that LLVM knows but that has no `Processor` row;
+  ///    and a processor that has no `Processor` row, or is newer than our LLVM;
   ///  - either with `:on=gfx1103`, for a GPU that only poses as that processor;
   ///  - a chip's name, such as `MI300X`, which brings its counts;
   ///  - `host`, the CPU that we run on. A CPU name, an ISA and `threads=N` may
@@ -52,6 +52,7 @@ public:
   Target apparent() const;
 
   bool isHost() const { return isa != nullptr; }
+  bool isKnownToLlvm() const;
 
   /// The canonical spelling, which `parse` takes back. The CU and XCD counts
   /// are not part of it.

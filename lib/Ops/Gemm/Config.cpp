@@ -30,6 +30,11 @@ struct ScaleType {
   bool operator==(const ScaleType &) const = default;
 };
 
+/// rocmlirTriton's rank of a line in its list, which is no part of the problem.
+struct Priority {
+  bool operator==(const Priority &) const = default;
+};
+
 /// What a line states.
 struct Flags {
   std::optional<TypePair> inputs;
@@ -45,6 +50,8 @@ struct Flags {
   std::optional<ScaleType> scaleTypeA, scaleTypeB;
   std::optional<int64_t> blockSize;
   std::optional<int64_t> calls;
+  std::optional<Priority> priority;
+  std::optional<bool> supportsSplitK;
 };
 
 } // namespace
@@ -77,6 +84,8 @@ static void visitFlags(Flags &flags, Visitor visit) {
   visit("-scale_b_dtype", flags.scaleTypeB);
   visit("-quantBlockSize", flags.blockSize);
   visit("-calls", flags.calls);
+  visit("-perf_priority", flags.priority);
+  visit("-supportsSplitK", flags.supportsSplitK);
 }
 
 static Error parseValue(StringRef text, NamedType &named) {
@@ -159,6 +168,12 @@ static Error parseValue(StringRef text, ScaleType &) {
   return makeError("the scales of 32 must be f8E8M0FNU, not {0}", quote(text));
 }
 
+static Error parseValue(StringRef text, Priority &) {
+  if (int64_t rank = 0; text.getAsInteger(10, rank))
+    return makeError("expected a whole number, not {0}", quote(text));
+  return Error::success();
+}
+
 template <typename T>
 static Error assign(StringRef flag, StringRef text, std::optional<T> &slot) {
   if (text.empty())
@@ -175,6 +190,11 @@ static Error unknownFlag(StringRef flag) {
   if (flag.equals_insensitive("-perf_config"))
     return makeError("cannot take -perf_config: it holds rocMLIR's parameters, "
                      "which are no part of a problem; remove the flag");
+  if (flag.ends_with_insensitive("putFusions"))
+    return makeError(
+        "cannot take {0}: it stands for a fusion of rocMLIR's; write the "
+        "epilogue with -bias and -activation",
+        flag);
   Flags flags;
   SmallVector<StringRef> known;
   visitFlags(flags, [&](StringRef name, auto &) { known.push_back(name); });
@@ -370,6 +390,10 @@ expand(const Flags &flags, ArrayRef<DataType> defaultTypes) {
   if (flags.transO.value_or(false))
     return makeError("cannot take -transO true: a transposed output is not "
                      "supported; swap A and B, and transpose both");
+  if (flags.supportsSplitK == false)
+    return makeError(
+        "cannot take -supportsSplitK false: it marks a GEMM inside a "
+        "fusion of rocMLIR's; remove the flag to tune the GEMM alone");
   GemmProblem problem = flags.options;
   problem.batch = flags.g.value_or(1);
   problem.leastM = flags.m->least;
@@ -501,5 +525,6 @@ bool wavetune::isOtherTestVector(StringRef line) {
   TypePair inputs = flags.inputs.value_or(TypePair());
   unknownType |= isNamed(inputs.first) || isNamed(inputs.second) ||
                  isNamed(flags.output.value_or(NamedType()));
-  return unknownFlags > 0 || unknownType || flags.transO.value_or(false);
+  return unknownFlags > 0 || unknownType || flags.transO.value_or(false) ||
+         flags.supportsSplitK == false;
 }

@@ -56,12 +56,6 @@ double GemmProblem::flops() const {
          double(rows.size());
 }
 
-std::string GemmProblem::epilogueName() const {
-  if (activation == Activation::None)
-    return bias ? "bias" : "";
-  return ((bias ? "bias_" : "") + toString(activation)).str();
-}
-
 static StringRef nameOf(ElementType type, Fp8Kind encoding) {
   if (!isFloat8(type) || encoding != Fp8Kind::Fnuz)
     return toString(type);

@@ -60,7 +60,9 @@ Expected<std::string> EnvironmentVariants::apply(size_t point) {
     return "";
   std::optional<size_t> before = std::exchange(inPlace, std::nullopt);
   application.setParameters(spec.space.valuesAt(point));
+  auto start = std::chrono::steady_clock::now();
   WT_TRY(std::string failure, application.apply(untuned));
+  buildTime = std::chrono::steady_clock::now() - start;
   if (!failure.empty())
     return failure;
   WT_TRY(std::string digest, application.builtDigest());

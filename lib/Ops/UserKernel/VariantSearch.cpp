@@ -118,14 +118,15 @@ Expected<std::vector<PriorTrials>> VariantSearch::recall() {
   return priors;
 }
 
-/// A launch is cheap beside a build, so one that may win gets three samples.
+/// One that may win gets three samples, unless they are dear beside its build.
 Expected<SweepTrial> VariantSearch::tryVariant(size_t index,
                                                std::optional<double> toBeat) {
   constexpr double hopeless = 1.5;
   std::vector<std::vector<double>> samples(variants.workloads.size());
   std::vector<double> costs(samples.size());
   SweepTrial trial = {context};
-  for (int round = 0; round < (variants.buildsInPlace ? 1 : 3); ++round) {
+  for (int round = 0; round < 3; ++round) {
+    auto start = std::chrono::steady_clock::now();
     for (auto [workload, own] : llvm::enumerate(samples)) {
       WT_TRY(Sample sample, variants.sample(space[index], workload));
       if (!sample.failure.empty())
@@ -135,7 +136,9 @@ Expected<SweepTrial> VariantSearch::tryVariant(size_t index,
       costs[workload] = *llvm::min_element(own);
     }
     trial.cost = geometricMean(costs);
-    if (toBeat && trial.cost > hopeless * *toBeat)
+    if ((toBeat && trial.cost > hopeless * *toBeat) ||
+        (variants.buildsInPlace &&
+         4 * (std::chrono::steady_clock::now() - start) > variants.buildTime))
       break;
   }
   if (index == 0)

@@ -42,6 +42,8 @@ public:
   /// Whether there is one build at a time, which each sample needs to be in
   /// place.
   bool buildsInPlace = false;
+  /// How long the latest such build took.
+  std::chrono::steady_clock::duration buildTime = {};
 };
 
 /// Returns a result for each of `variants.entries`.

@@ -116,7 +116,10 @@ def build(chain: list[Kernel], request: Json) -> Json:
         raise ValueError("it needs global scratch memory; sweep the application")
     passed = []
     for parameter in function.params:
-        name, kind = parameter.name, built.src.signature.get(parameter.name, "constexpr")
+        name, kind = (
+            parameter.name,
+            built.src.signature.get(parameter.name, "constexpr"),
+        )
         if kind.startswith("*"):
             passed.append({"buffer": names.index(name)})
         elif kind != "constexpr":
@@ -151,9 +154,13 @@ def describe(kernels: dict[str, list[Kernel]]) -> Json:
             if p.name in computed or p.name in values:
                 continue
             if p.is_constexpr:
-                values[p.name] = [] if p.default is inspect.Parameter.empty else [p.default]
+                values[p.name] = (
+                    [] if p.default is inspect.Parameter.empty else [p.default]
+                )
                 continue
-            accessed = re.search(rf"(load|store|atomic_\w+|_ptr)\(\s*(base=)?{p.name}\b", source)
+            accessed = re.search(
+                rf"(load|store|atomic_\w+|_ptr)\(\s*(base=)?{p.name}\b", source
+            )
             is_buffer = bool(accessed) or p.name.lower().endswith(("ptr", "pointer"))
             arguments.append({"name": p.name, "is_buffer": is_buffer})
         texts = {key: [str(value) for value in own] for key, own in values.items()}
@@ -174,7 +181,9 @@ def answer(path: Path, request: Json) -> Json:
         return describe(kernels)
     if request["kernel"] not in kernels:
         known = ", ".join(kernels) or "none"
-        return {"error": f"there is no kernel '{request['kernel']}'; the file has {known}"}
+        return {
+            "error": f"there is no kernel '{request['kernel']}'; the file has {known}"
+        }
     return build(kernels[request["kernel"]], request)
 
 

@@ -29,6 +29,13 @@ function showSummary() {
       times(Math.exp(group.reduce((sum, row) => sum + Math.log(ratioOf(row)), 0) / group.length)),
       label(), `geometric mean of ${group.length}${detail(group)}`, html("br", {}),
       group[0].device, " · ", originOf(group[0])));
+  // With calls, the ratio is that of the summed times.
+  const totals = (rows, ratioOf, label) =>
+    groupBy(rows.filter(row => row.calls && ratioOf(row)), row => [row.device, row.origin]).map(group => {
+      const sum = factorOf => group.reduce((all, row) => all + row.calls * row.us * factorOf(row), 0);
+      return card(times(sum(ratioOf) / sum(() => 1)), label, `all calls of ${count(group.length, "GEMM")}`,
+        html("br", {}), group[0].device, " · ", originOf(group[0]));
+    });
   const against = group => {
     const tally = verdict => group.filter(row => row.baseline.verdict === verdict).length;
     return `: ${tally("faster")} faster, ${tally("slower")} slower`;
@@ -43,19 +50,26 @@ function showSummary() {
       () => "over the baseline", against),
     means(compared.filter(row => !isAlike(row)), row => row.baseline.speedup,
       () => ["over the baseline ", html("span", {class: "tag"}, "unlike")], against),
-    data.kernels.length && card(whole(data.kernels.length), "stored for waves per EU",
-      `${data.kernels.filter(k => k.waves_per_eu === "none").length} left alone`),
+    totals(data.problems, row => row.speedup, "over the untuned choice, by calls"),
+    totals(compared.filter(isAlike), row => row.baseline.speedup, "over the baseline, by calls"),
+    data.kernels.length && card(whole(data.kernels.length), "stored for your kernels",
+      `${data.kernels.filter(k => k.waves_per_eu === "none" && !k.parameters).length} left alone`),
     data.lookups && card(`${whole(data.misses.length)} of ${whole(data.lookups)}`, "lookups missed")]);
 }
 
-const problemColumn = {title: "Problem", value: row => row.name,
+const problemColumn = {title: "Problem", style: "prose", value: row => row.name,
   show: (name, row) => html("span", {title: [row.key, row.params].join("\n")}, name)};
-const deviceColumn = {title: "Device", value: row => row.device};
+const deviceColumn = {title: "Device", style: "wraps", value: row => row.device};
 const verdictStyles = {faster: "good", slower: "bad"};
 const problemColumns = [
-  problemColumn, deviceColumn,
+  problemColumn,
+  {title: "Over baseline", numeric: true, value: row => row.baseline?.speedup,
+   show: (ratio, {baseline}) => html("span",
+     {class: verdictStyles[baseline.verdict], title: baseline.verdict}, times(ratio))},
+  deviceColumn,
   {title: "Origin", value: row => row.origin,
    show: (_, row) => [originOf(row), row.family !== "wavetune" && ` (${row.family})`]},
+  {title: "Calls", numeric: true, value: row => row.calls, show: whole},
   {title: "Time (µs)", numeric: true, value: row => row.us},
   {title: "TFLOP/s", numeric: true, value: row => row.tflops},
   {title: "Of roof", numeric: true, value: row => row.roof?.percent,
@@ -65,9 +79,6 @@ const problemColumns = [
   {title: "Baseline (µs)", numeric: true, value: row => row.baseline?.us,
    show: (us, {baseline}) => html("span", {title: baseline.source}, number(us),
      html("small", {}, originOf(baseline), " · ", baseline.device))},
-  {title: "Over baseline", numeric: true, value: row => row.baseline?.speedup,
-   show: (ratio, {baseline}) => html("span",
-     {class: verdictStyles[baseline.verdict], title: baseline.verdict}, times(ratio))},
   {title: "Unlike", style: "prose", value: row => row.baseline?.flags.join("; ") || null,
    show: text => html("span", {class: "tag"}, text)},
 ];

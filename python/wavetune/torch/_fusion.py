@@ -46,7 +46,9 @@ class Fusion(NamedTuple):
 
 def is_patched(cls: type[nn.Module]) -> bool:
     forward = cls.forward
-    return not getattr(forward, "__module__", "").startswith(("torch.nn.", "transformers."))
+    return not getattr(forward, "__module__", "").startswith(
+        ("torch.nn.", "transformers.")
+    )
 
 
 def _activation_of(module: nn.Module) -> str | None:

@@ -13,7 +13,11 @@ SPEC = Path(sys.argv[1] + ".yaml")
 
 
 def sweep(parameters, constraints):
-    spec = {"parameters": parameters, "constraints": constraints, "workloads": [{"run": "false"}]}
+    spec = {
+        "parameters": parameters,
+        "constraints": constraints,
+        "workloads": [{"run": "false"}],
+    }
     SPEC.write_text(json.dumps(spec))
     command = ["wavetune", "sweep", SPEC, "--dry-run", "--target=host", "--json"]
     return subprocess.run(command, capture_output=True, text=True)
@@ -22,7 +26,10 @@ def sweep(parameters, constraints):
 def listed(parameters, constraints):
     done = sweep(parameters, constraints)
     assert done.returncode == 0, (constraints, done.stderr)
-    return [tuple(row["parameters"][name] for name in parameters) for row in json.loads(done.stdout)]
+    return [
+        tuple(row["parameters"][name] for name in parameters)
+        for row in json.loads(done.stdout)
+    ]
 
 
 def number(choose, depth):
@@ -36,10 +43,15 @@ def number(choose, depth):
 
 def truth(choose, depth):
     if depth:
-        form = choose.choice(["{} and {}", "{} or {}", "not {} or {}", "({} or {}) and S != 'x'"])
+        form = choose.choice(
+            ["{} and {}", "{} or {}", "not {} or {}", "({} or {}) and S != 'x'"]
+        )
         return form.format(truth(choose, depth - 1), truth(choose, depth - 1))
     terms = [number(choose, 2) for _ in range(choose.choice([2, 2, 3]))]
-    return "".join(t + choose.choice([" < ", " <= ", " != ", " > "]) for t in terms[:-1]) + terms[-1]
+    return (
+        "".join(t + choose.choice([" < ", " <= ", " != ", " > "]) for t in terms[:-1])
+        + terms[-1]
+    )
 
 
 def check_against_python():
@@ -48,7 +60,9 @@ def check_against_python():
     for seed in range(40):
         choose = random.Random(seed)
         text = truth(choose, seed % 3)
-        holds = [bool(eval(text, dict(zip(parameters, p, strict=True)))) for p in points]
+        holds = [
+            bool(eval(text, dict(zip(parameters, p, strict=True)))) for p in points
+        ]
         expected = [p for p, own in zip(points, holds, strict=True) if own == holds[0]]
         text = text if holds[0] else f"not ({text})"
         if seed % 2:
@@ -59,7 +73,10 @@ def check_against_python():
         (["A > 9"], "no point meets the constraints"),
         (["A > 1"], "is false for the baseline"),
         (["a > 0"], "unknown parameter 'a'"),
-        (["A / B < 9"], "has a division by zero, or a power that is too large, at A=1 B=0"),
+        (
+            ["A / B < 9"],
+            "has a division by zero, or a power that is too large, at A=1 B=0",
+        ),
         (["S * 2"], "text can only be compared"),
         (["A; DROP TABLE x"], "expected an operator"),
         (["load_extension(A)"], "unknown function"),

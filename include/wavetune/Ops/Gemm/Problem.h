@@ -154,8 +154,6 @@ struct GemmProblem {
   }
   /// Whether it has only what version 2 of the database knows.
   bool isPlain() const;
-  /// Such as `bias_relu`, `bias` or `gelu`; empty if there is none.
-  std::string epilogueName() const;
 
   /// The one spelling that writers and readers of a database use. It is a
   /// config line as rocMLIR writes it, with the `options` that are set.
