@@ -52,7 +52,7 @@ install(FILES ${helpers}
   ${PROJECT_BINARY_DIR}/cmake/WavetuneConfigVersion.cmake
   DESTINATION ${package} COMPONENT Development)
 
-install(FILES README.md DESTINATION share/doc/wavetune COMPONENT Documentation)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/wavetune COMPONENT Documentation)
 install(DIRECTORY docs examples DESTINATION share/doc/wavetune
   COMPONENT Documentation)
 # The HIP example includes them by a relative path.

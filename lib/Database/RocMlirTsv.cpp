@@ -34,7 +34,7 @@ std::optional<double> TuningRow::microseconds() const {
 }
 
 bool tsv::isTritons(const TuningRow &row) {
-  return row.params.starts_with("gemm:") ||
+  return (row.problem && row.testVector.contains("-transO")) ||
          row.testVector.contains("-supportsSplitK");
 }
 

@@ -99,8 +99,8 @@ static Expected<SweepJournal> openJournal(StringRef database,
 }
 
 Error wavetune::sweepAndStore(const SweepRequest &request, ShowSweep show) {
-  const auto &[specPath, device, given, path, dryRun, budget, seed, limit] =
-      request;
+  const auto &[specPath, device, given, path, dryRun, budget, seed, limit,
+               retune] = request;
   WT_TRY(SweepSpec spec, readSweepSpec(specPath));
   WT_TRY(std::optional<Target> asked, askedTarget(request, spec));
   bool needsGpu = !spec.kernels.empty();
@@ -150,6 +150,7 @@ Error wavetune::sweepAndStore(const SweepRequest &request, ShowSweep show) {
           limit ? std::optional(limit->after(0.8, TimeLimit::Clock::now()))
                 : std::nullopt,
       .seed = seed,
+      .retune = retune,
       .database = path,
       .report = [](const llvm::Twine &line) { llvm::errs() << line << '\n'; }};
   if (!isSource || (budget && !dryRun)) {

@@ -69,6 +69,9 @@ Expected<std::string> wavetune::summarizeTuning(StringRef databasePath,
   size_t noisy = printMarked(os, "Too noisy", rows, "noisy");
   size_t cutShort = llvm::count_if(
       rows, [](const Row &row) { return row.getBoolean("timed_out") == true; });
+  if (llvm::errorToBool(list.checkComplete()))
+    os << "Some of the list's GEMMs were left out; the first warnings say "
+          "why.\n";
   if (cutShort)
     os << "Out of time: " << cutShort << '\n';
   if (noisy || cutShort)

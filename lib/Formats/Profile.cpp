@@ -56,6 +56,8 @@ static Expected<GpuFile::Entry> readEntry(const CsvRow &row) {
 
 static Expected<GpuFile> readGpuFile(const std::string &path,
                                      StringRef required) {
+  if (!fs::exists(path) && fs::exists(path + ".gz"))
+    return readGpuFile(path + ".gz", required);
   GpuFile file{path, {}};
   if (!fs::exists(path))
     return file;

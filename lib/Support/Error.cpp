@@ -109,9 +109,9 @@ void wavetune::startCountingWarnings() { warningCounts().isOn = true; }
 void wavetune::reportCountedWarnings() {
   for (const auto &[kind, count] : warningCounts().byKind)
     if (count > warningsShown)
-      llvm::WithColor::warning()
-          << llvm::formatv("{0} more like \"{1}\"; --wide shows them all\n",
-                           count - warningsShown, kind);
+      llvm::WithColor::warning() << llvm::formatv(
+          "{0} more that start \"{1}\"; --wide shows them all\n",
+          count - warningsShown, kind);
 }
 
 void wavetune::printNotice(const std::string &line) {

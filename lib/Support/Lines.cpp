@@ -108,6 +108,8 @@ Error wavetune::forEachLineOrSkip(StringRef path,
 }
 
 Error wavetune::checkIsText(StringRef text) {
+  if (text.starts_with("\x1F\x8B"))
+    return makeError("this is gzipped; unpack it, or pipe it through zcat");
   if (text.contains('\0') || !llvm::json::isUTF8(text))
     return makeError("this is not UTF-8 text; save the file as UTF-8");
   return Error::success();

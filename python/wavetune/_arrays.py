@@ -4,7 +4,7 @@
 import functools
 import struct
 import sys
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _dlpack, _hip
@@ -165,8 +165,7 @@ class _Torch(Kind):
         return like.new_empty(size, dtype=self._torch.uint8)
 
 
-@functools.cache
-def kind_of(cls: type) -> Kind:
+def _find_kind(cls: type) -> Kind:
     for module, name, kind in (
         ("numpy", "ndarray", _NumPy),
         ("torch", "Tensor", _Torch),
@@ -176,3 +175,6 @@ def kind_of(cls: type) -> Kind:
     if not hasattr(cls, "__dlpack__"):
         raise TypeError(f"a {cls.__name__} is no array: it has no __dlpack__")
     return Kind()
+
+
+kind_of: Callable[[type], Kind] = functools.cache(_find_kind)

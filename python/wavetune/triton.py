@@ -2,6 +2,7 @@
 """The stored winner of a Triton kernel, as keywords for its launch."""
 
 import functools
+import os
 from typing import Any
 
 from . import _hip
@@ -36,7 +37,7 @@ def _current_device() -> int:
 
 
 @functools.cache
-def _look_up(name: str, db: StrPath | None, place: int | str) -> Record:
+def _look_up(name: str, db: str | None, place: int | str) -> Record:
     target, cus, xcds = (
         _target_of(place) if isinstance(place, int) else (place, None, None)
     )
@@ -55,4 +56,5 @@ def options(
         if inner is None:
             raise TypeError(f"{kernel!r} is neither a Triton kernel nor its name")
         kernel = inner
-    return Options(_look_up(kernel, db, target or _current_device()))
+    path = None if db is None else os.fspath(db)
+    return Options(_look_up(kernel, path, target or _current_device()))

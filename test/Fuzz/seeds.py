@@ -215,7 +215,8 @@ GOOD: Seeds = {
         '{"value":{"code":0,"plan.workspaceBytes":0,"plan.launches":'
         '[{"symbol":1,"grid":[1,1,1],"block":[64,1,1],"growth.blocks":0,'
         '"growth.unit":1,"growth.fixed":0}]}}\fcode\fsymbol',
-        '{"value":{"grid":[1,1,1],"block":[64,1,1],"dynamicLdsBytes":0,"arguments":'
+        '{"value":{"grid":[1,1,1],"block":[64,1,1],"dynamicLdsBytes":0,'
+        '"globals":[],"symbol":0,"code":0,"arguments":'
         '[{"name":0,"value":{"0":{"type":0,"bits":7}}}]}}\fout',
         '{"value":{"tolerances":[0],"notes":[0]}}\fnote',
         '{"value":[{"microseconds":0,"spread":0,"samples":7,"coldCaches":1}]}',

@@ -29,6 +29,7 @@ constexpr OptTable::Info optionInfos[] = {
 constexpr std::tuple<CommandId, OptionId, const char *> ownHelp[] = {
     {TuneCommand, OPT_device, "auto (the default), host, hip[:N] or hip:all"},
     {TuneCommand, OPT_budget, "At most N trials each, stored ones included"},
+    {TuneCommand, OPT_output, "Also append the winners to this tuning file"},
     {SweepCommand, OPT_budget, "Time at most N outcomes of each kernel"},
     {CompileCommand, OPT_output, "Write into this directory"},
     {ExportCommand, OPT_output, "Write into this directory"}};

@@ -24,16 +24,22 @@ Error wavetune::runExport(const Arguments &args) {
     choosers.push_back(std::move(chooser));
   }
 
-  return exportAll(library, list, choosers, directory, args.has(OPT_strict),
-                   [&](ArrayRef<Row> rows) {
-                     bool isWritten = llvm::any_of(rows, [](const Row &row) {
-                       return row.get("library");
-                     });
-                     printRows(args,
-                               {isWritten ? "function" : "problem", "target",
-                                "match", "workspace_bytes", "library",
-                                "reason"},
-                               rows);
-                     return Error::success();
-                   });
+  return exportAll(
+      library, list, choosers, directory, args.has(OPT_strict),
+      [&](ArrayRef<Row> rows) {
+        bool isWritten = llvm::any_of(
+            rows, [](const Row &row) { return row.get("library"); });
+        SmallVector<StringRef> columns = {isWritten ? "function" : "problem",
+                                          "target",
+                                          "match",
+                                          "workspace_bytes",
+                                          "library",
+                                          "reason"};
+        // A range's buckets share a function.
+        if (isWritten &&
+            llvm::any_of(list.problems, std::mem_fn(&GemmProblem::hasRange)))
+          columns.insert(columns.begin(), "problem");
+        printRows(args, columns, rows);
+        return Error::success();
+      });
 }

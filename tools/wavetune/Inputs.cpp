@@ -61,6 +61,8 @@ static Expected<ProblemList> readShard(const Arguments &args) {
 
 Expected<ProblemList> wavetune::readProblems(const Arguments &args) {
   WT_TRY(ProblemList list, readShard(args));
+  if (args.has(OPT_strict))
+    WT_CHECK(withContext("--strict", list.checkComplete()));
   return list.inBuckets();
 }
 

@@ -131,10 +131,12 @@ static Error initSpec(const Arguments &args) {
   if (!target.processor())
     return usageError("--init reads kernels for an AMD GPU, not for {0}",
                       target.str());
-  SourceSpec source = {
-      file.str().str(), args.value(OPT_compiler).str(), {"-O3"}};
+  SourceSpec source = {file.str().str(), args.value(OPT_compiler).str(), {}};
   for (const std::string &line : args.values(OPT_flags))
     llvm::append_range(source.flags, splitWords(line));
+  if (llvm::none_of(source.flags,
+                    [](StringRef flag) { return flag.starts_with("-O"); }))
+    source.flags.insert(source.flags.begin(), "-O3");
   CompilePool pool = makeCompilePool();
   WT_TRY(std::string text, draftSpec(source, directory, target, pool));
   return writeFile(output, text);
@@ -153,6 +155,7 @@ Error wavetune::runSweep(const Arguments &args) {
                           readDatabasePath(args), args.has(OPT_dry_run)};
   WT_CHECK(asUsageError(DeviceName::parse(request.device).takeError()));
   WT_TRY(request.budget, args.positive(OPT_budget));
+  request.retune = args.has(OPT_retune);
   WT_TRY(request.seed, readSeed(args));
   WT_TRY(request.limit, readTimeLimit(args));
   WT_TRY(request.target, readTargetIfGiven(args));

@@ -106,13 +106,13 @@ Error wavetune::runTune(const Arguments &args) {
       printTimedRows(args, fleet.testbeds.front().target, columns, rows);
     if (settings.quiet || rows.empty())
       return Error::success();
-    for (const std::string &line : list.summaries)
-      llvm::errs() << line << '\n';
     // A database that cannot be read has failed the problems already.
     llvm::errs() << llvm::expectedToOptional(
                         summarizeTuning(settings.database, list, fleet.targets,
                                         rows))
                         .value_or("");
+    for (const std::string &line : list.summaries)
+      llvm::errs() << line << '\n';
     return Error::success();
   };
   return tuneAll(settings, list, fleet, log, file ? &*file : nullptr, show);

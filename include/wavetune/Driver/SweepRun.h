@@ -19,6 +19,7 @@ struct SweepRequest {
   std::optional<int64_t> budget = std::nullopt;
   uint64_t seed = 0;
   std::optional<TimeLimit> limit = std::nullopt;
+  bool retune = false;
 };
 
 /// The points of `space` from `first` on, which a dry run has not built.

@@ -260,9 +260,9 @@ Expected<std::string> wavetune::draftSpec(SourceSpec source,
                                           CompilePool &pool) {
   std::string text;
   llvm::raw_string_ostream os(text);
-  os << "# The grid, the sizes and the values are placeholders, and a buffer's "
-        "type may be a "
-        "guess.\nsource: "
+  os << "# The grid, block, sizes and values are placeholders. They may be "
+        "expressions\n# of the parameters, as in 'block: BLOCK'. A buffer's "
+        "type may be a guess.\nsource: "
      << scalarText(std::filesystem::path(source.file)
                        .lexically_proximate(directory.str())
                        .string())

@@ -96,6 +96,13 @@ Expected<std::vector<SweptKernel>> MacroVariants::run() {
   // The baseline's code need not show a change to what only others compile.
   WT_TRY(std::string text, readWholeFile(std::get<SourceSpec>(spec.mode).file));
   context += text;
+  WT_TRY(std::string specText, readWholeFile(spec.path));
+  for (const Parameter &parameter : spec.space.parameters)
+    if (!StringRef(text).contains(parameter.name) &&
+        StringRef(specText).count(parameter.name) == 1)
+      options.report("warning: neither the source nor a launch names " +
+                     parameter.name +
+                     "; unless a header does, it has no effect");
   WT_TRY(std::vector<SweptKernel> kernels, search());
   for (auto [kernel, subject] : llvm::zip_equal(kernels, subjects))
     kernel.own = subject.swept.own;

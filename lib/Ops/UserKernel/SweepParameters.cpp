@@ -22,6 +22,11 @@ static Expected<Parameter> readParameter(const YamlNode &node,
     if (item.kind != YamlNode::Scalar)
       return item.mustBe("a list of numbers or words");
     WT_CHECK(withContext(item.place(), verifyParameterValue(item.text, use)));
+    if (StringRef text = item.text; text.ltrim("0123456789. ").empty() &&
+                                    (text.contains(' ') || text.contains("..")))
+      return item.error(
+          "list the values of '{0}' with commas, as in [1, 2, 4], not {1}",
+          node.key, quote(text));
     if (!seen.insert(item.text).second)
       return item.error("'{0}' has the value {1} twice", node.key,
                         quote(item.text));

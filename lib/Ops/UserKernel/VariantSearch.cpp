@@ -24,12 +24,20 @@ static std::optional<double> scoreOf(const SweepTrial &trial) {
   return trial.cost ? std::optional(*trial.cost * harm * harm) : std::nullopt;
 }
 
+/// A compiler's first error, or else the first line.
+static StringRef causeIn(StringRef failure) {
+  for (StringRef line : llvm::split(failure, '\n'))
+    if (line.contains("error: "))
+      return line;
+  return failure.split('\n').first;
+}
+
 namespace {
 class VariantSearch final : public Tunable {
 public:
   VariantSearch(const SweepSpec &spec, const SweepOptions &options,
-                Variants &variants)
-      : spec(spec), options(options), variants(variants),
+                Variants &variants, bool resumes)
+      : spec(spec), options(options), variants(variants), resumes(resumes),
         space(spec.space, variants, options.seed),
         context(digestOf(variants.context)) {}
 
@@ -54,16 +62,19 @@ private:
   Expected<SweepTrial> tryVariant(size_t index, std::optional<double> toBeat);
   Expected<GuardResult> confirm(ArrayRef<size_t> finalists);
   CandidateResult resultOf(size_t index) const;
+  bool contradictsRecalled(ArrayRef<size_t> finalists,
+                           const GuardResult &result) const;
 
   const SweepSpec &spec;
   const SweepOptions &options;
   Variants &variants;
+  bool resumes;
   VariantSpace space;
   std::string context;
   History past;
   std::optional<Database> database;
   std::map<size_t, SweepTrial> trials;
-  std::set<size_t> copies;
+  std::set<size_t> copies, recalled;
   /// On each workload, as this run has found them.
   std::vector<double> untunedCosts;
 };
@@ -89,9 +100,13 @@ Expected<std::vector<PriorTrials>> VariantSearch::recall() {
     const SweepTrial &trial =
         *each.trial; // NOLINT(bugprone-unchecked-optional-access)
     std::optional<size_t> index = space.find(each.parameters);
-    if (index && each.target == own.target && each.runtime == own.runtime &&
-        trial.context == context) {
-      trials.try_emplace(*index, trial);
+    if (resumes && index && each.target == own.target &&
+        each.runtime == own.runtime && trial.context == context) {
+      // Any other failure may have had a cause that is gone.
+      if (trial.cost || StringRef(trial.failure).contains("wrong output")) {
+        trials.try_emplace(*index, trial);
+        recalled.insert(*index);
+      }
       continue;
     }
     auto [setting, isNew] = settings.try_emplace(
@@ -183,7 +198,7 @@ Error VariantSearch::store(ArrayRef<Result> results, std::optional<size_t>) {
         trial.cost ? llvm::formatv("{0:f3} times as fast",
                                    trials.at(0).cost.value_or(0) / *trial.cost)
                          .str()
-                   : StringRef(trial.failure).split('\n').first.str()));
+                   : causeIn(trial.failure).str()));
   }
   if (!database) {
     WT_TRY(database, Database::openForWriting(options.database));
@@ -220,6 +235,25 @@ CandidateResult VariantSearch::resultOf(size_t index) const {
                      : trial.worst > 1 + spec.tolerance
                          ? "slower on a workload in the search"
                          : "another value did better"};
+}
+
+/// Shows a change that no file does, such as one of the environment.
+bool VariantSearch::contradictsRecalled(ArrayRef<size_t> finalists,
+                                        const GuardResult &result) const {
+  constexpr double slack = 0.2;
+  for (auto [index, fresh] :
+       llvm::drop_begin(llvm::zip_equal(finalists, result.candidates))) {
+    std::optional<double> stored = resultOf(index).speedup;
+    if (!recalled.contains(index) || !stored || !fresh.speedup)
+      continue;
+    double noise = 0;
+    for (const WorkloadResult &workload : fresh.workloads)
+      noise = std::max(noise, workload.noise.value_or(0) /
+                                  workload.speedup.value_or(1));
+    if (std::abs(std::log(*fresh.speedup / *stored)) > slack + noise)
+      return true;
+  }
+  return false;
 }
 
 static std::vector<SweptKernel> startResults(const Variants &variants) {
@@ -276,6 +310,12 @@ Expected<std::vector<SweptKernel>> VariantSearch::run() {
       board.effort.timedOut ? ", until the time was up," : "", space.size(),
       order.size() - 1));
   WT_TRY(GuardResult result, confirm(order));
+  if (contradictsRecalled(order, result)) {
+    options.report(
+        variants.entries.front().kernel +
+        ": the stored trials no longer hold, so the search starts again");
+    return VariantSearch(spec, options, variants, /*resumes=*/false).run();
+  }
   size_t finalists = order.size();
   for (size_t index : llvm::make_first_range(trials))
     if (!llvm::is_contained(ArrayRef(order).take_front(finalists), index))
@@ -334,6 +374,7 @@ wavetune::searchVariants(const SweepSpec &spec, const SweepOptions &options,
     entry.origin = Origin::Measured;
     entry.parameterUse = spec.parameterUse();
   }
-  return options.dryRun ? buildFirst(spec, options, variants)
-                        : VariantSearch(spec, options, variants).run();
+  return options.dryRun
+             ? buildFirst(spec, options, variants)
+             : VariantSearch(spec, options, variants, !options.retune).run();
 }

@@ -105,7 +105,8 @@ def _table(rows: Sequence[Record]) -> str:
     return "\n".join(
         ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
         + [
-            f"wavetune runs {taken} of {len(rows)} linear layers, wherever no gradient is needed"
+            f"wavetune runs {taken} of {len(rows)} linear layers, "
+            "wherever no gradient is needed"
         ]
     )
 

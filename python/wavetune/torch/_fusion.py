@@ -236,7 +236,8 @@ def has_foreign_forward(module: nn.Module) -> bool:
 
 
 def _plain_state(module: nn.Module) -> dict[str, object]:
-    state: dict[str, object] = type(module).__getstate__(module)
+    kind: Any = type(module)
+    state: dict[str, object] = kind.__getstate__(module)
     return {k: v for k, v in state.items() if k not in ("forward", "__getstate__")}
 
 

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeAlias
 
 import torch
 from torch.nn import functional
@@ -15,7 +16,7 @@ from .._arrays import Layout, kind_of
 from .._kernels import Kernel
 from . import _weights
 
-Tensor = torch.Tensor
+Tensor: TypeAlias = torch.Tensor
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": functional.relu,

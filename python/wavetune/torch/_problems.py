@@ -4,7 +4,6 @@
 import contextlib
 from collections import Counter
 from functools import partial
-from typing import Any
 
 import torch
 from torch import nn

@@ -5,7 +5,6 @@ import contextlib
 import os
 from collections.abc import Iterator
 from contextvars import ContextVar
-from typing import Any
 
 import torch
 

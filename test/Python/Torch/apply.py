@@ -95,10 +95,12 @@ CHANGES = {
     "in place": lambda layer: layer.weight.mul_(2),
     "through data": lambda layer: layer.weight.data[3, 5].add_(9),
     "new data": lambda layer: setattr(layer.weight, "data", torch.randn(48, 32)),
-    "new parameter": lambda layer: setattr(layer, "weight", nn.Parameter(torch.randn(48, 32))),
+    "new parameter": lambda layer: setattr(
+        layer, "weight", nn.Parameter(torch.randn(48, 32))
+    ),
     "loaded": lambda layer: layer.load_state_dict(nn.Linear(32, 48).state_dict()),
     "bias": lambda layer: layer.bias.data.add_(1),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("change", CHANGES)
@@ -229,8 +231,16 @@ def test_ops_are_well_formed():
         torch.library.opcheck(
             torch.ops.wavetune.linear, (X, layer.weight, layer.bias, "none")
         )
-    arguments = (X[0], torch.randn(2, 32, 8), None, None, None,
-                 torch.tensor([1, 3], dtype=torch.int32), torch.float32, None)  # fmt: skip
+    arguments = (
+        X[0],
+        torch.randn(2, 32, 8),
+        None,
+        None,
+        None,
+        torch.tensor([1, 3], dtype=torch.int32),
+        torch.float32,
+        None,
+    )
     torch.library.opcheck(torch.ops.wavetune.product, arguments)
 
 
@@ -251,11 +261,24 @@ def test_compile_has_no_graph_break(runs):
 @pytest.mark.parametrize(
     ("config", "dtype", "activation"),
     [
-        (transformers.GPT2Config(n_embd=32, n_layer=1, n_head=2, vocab_size=99), torch.float32, "gelu_tanh"),
-        (transformers.LlamaConfig(hidden_size=32, intermediate_size=48, num_hidden_layers=1,
-                                  num_attention_heads=2, vocab_size=99), torch.bfloat16, "silu"),
+        (
+            transformers.GPT2Config(n_embd=32, n_layer=1, n_head=2, vocab_size=99),
+            torch.float32,
+            "gelu_tanh",
+        ),
+        (
+            transformers.LlamaConfig(
+                hidden_size=32,
+                intermediate_size=48,
+                num_hidden_layers=1,
+                num_attention_heads=2,
+                vocab_size=99,
+            ),
+            torch.bfloat16,
+            "silu",
+        ),
     ],
-)  # fmt: skip
+)
 def test_transformers(config, dtype, activation, runs):
     transformers.AutoModelForCausalLM.from_config(config, dtype=dtype).save_pretrained(
         "model"

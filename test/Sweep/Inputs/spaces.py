@@ -36,8 +36,18 @@ def number(choose, depth):
     if not depth:
         return choose.choice(["A", "B", "b", "2", "7"])
     left, right = number(choose, depth - 1), number(choose, choose.randrange(depth))
-    form = choose.choice(["{} + {}", "{} * {}", "({}) // ({})", "({}) % ({})", "min({}, {})",
-                          "abs({} - {})", "({} & {})", "({}) ** 2 + {}"])  # fmt: skip
+    form = choose.choice(
+        [
+            "{} + {}",
+            "{} * {}",
+            "({}) // ({})",
+            "({}) % ({})",
+            "min({}, {})",
+            "abs({} - {})",
+            "({} & {})",
+            "({}) ** 2 + {}",
+        ]
+    )
     return form.format(left, f"1 + {right}" if form[5] in "/%" else right)
 
 
@@ -92,7 +102,8 @@ def check_measured(directory):
         "convolution-mi250x": [
             "block_size_x * block_size_y <= 1024",
             "!use_padding || (use_shmem && block_size_x % 32)",
-            "not use_shmem or (block_size_x * tile_size_x + 14) * (block_size_y * tile_size_y + 14) < 12288",
+            "not use_shmem or (block_size_x * tile_size_x + 14)"
+            " * (block_size_y * tile_size_y + 14) < 12288",
         ],
         "dedispersion-mi250x": [
             "32 <= block_size_x * block_size_y <= 1024",

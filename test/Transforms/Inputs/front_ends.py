@@ -97,78 +97,151 @@ def gated(first_is_gate):
 CASES = [
     (
         "-t f16 -out_datatype f16 -transA false -transB true -g 1 -m M -n 48 -k 32 -bias true",
-        ["?x32xf16", "48x32xf16", "48xf16"], "%y", "?x48xf16",
+        ["?x32xf16", "48x32xf16", "48xf16"],
+        "%y",
+        "?x48xf16",
         transposed("%wt", "%a1", "48x32xf16")
         + product("%a0", "?x32xf16", "%wt", "32x48xf16", "?x48xf32")
-        + each("%h", "?x48xf16", [("%p", "?x48xf32", "i, j")], "%r = arith.truncf %v0 : f32 to f16")
-        + each("%y", "?x48xf16", [("%h", "?x48xf16", "i, j"), ("%a2", "48xf16", "j")],
-               "%r = arith.addf %v0, %v1 : f16"),
+        + each(
+            "%h",
+            "?x48xf16",
+            [("%p", "?x48xf32", "i, j")],
+            "%r = arith.truncf %v0 : f32 to f16",
+        )
+        + each(
+            "%y",
+            "?x48xf16",
+            [("%h", "?x48xf16", "i, j"), ("%a2", "48xf16", "j")],
+            "%r = arith.addf %v0, %v1 : f16",
+        ),
     ),
     (
         "-transB false -g 1 -m M -n 48 -k 32",
-        ["?x3x32xf32", "32x48xf32"], "%p", "?x3x48xf32",
+        ["?x3x32xf32", "32x48xf32"],
+        "%p",
+        "?x3x48xf32",
         empty("%be", "?x32x48xf32")
         + """%b = linalg.broadcast ins(%a1 : tensor<32x48xf32>)
                outs(%be : tensor<?x32x48xf32>) dimensions = [0]\n"""
-        + product("%a0", "?x3x32xf32", "%b", "?x32x48xf32", "?x3x48xf32", "batch_matmul"),
+        + product(
+            "%a0", "?x3x32xf32", "%b", "?x32x48xf32", "?x3x48xf32", "batch_matmul"
+        ),
     ),
     (
         "-k 32 -accumulate true",
-        ["?x32xf32", "32x48xf32", "?x48xf32"], "%y", "?x48xf32",
+        ["?x32xf32", "32x48xf32", "?x48xf32"],
+        "%y",
+        "?x48xf32",
         """%y = linalg.matmul ins(%a0, %a1 : tensor<?x32xf32>, tensor<32x48xf32>)
              outs(%a2 : tensor<?x48xf32>) -> tensor<?x48xf32>""",
     ),
     (
         "-k 32 -activation silu",
-        ["?x32xf32", "32x48xf32"], "%y", "?x48xf32",
+        ["?x32xf32", "32x48xf32"],
+        "%y",
+        "?x48xf32",
         PLAIN
         + "%size = tensor.dim %p, %c0 : tensor<?x48xf32>\n"
-        + each("%y", "?x48xf32", [("%p", "?x48xf32", "i, j")],
-               SIGMOID + "%r = arith.mulf %v0, %s : f32").replace("%rows", "%size"),
+        + each(
+            "%y",
+            "?x48xf32",
+            [("%p", "?x48xf32", "i, j")],
+            SIGMOID + "%r = arith.mulf %v0, %s : f32",
+        ).replace("%rows", "%size"),
     ),
     (
         "-n 48 -k 32",
-        ["?x32xf32", "32x48xf32"], "%y", "?x48xf32",
-        PLAIN + each("%y", "?x48xf32", [("%p", "?x48xf32", "i, j")],
-                     SIGMOID + "%r = arith.mulf %e, %v0 : f32"),
+        ["?x32xf32", "32x48xf32"],
+        "%y",
+        "?x48xf32",
+        PLAIN
+        + each(
+            "%y",
+            "?x48xf32",
+            [("%p", "?x48xf32", "i, j")],
+            SIGMOID + "%r = arith.mulf %e, %v0 : f32",
+        ),
     ),
-    ("-transB true -g 1 -m M -n 48 -k 32 -activation swiglu", ["?x32xf32"], "%y", "?x24xf32", gated(True)),
-    ("-transB true -g 1 -m M -n 48 -k 32", ["?x32xf32"], "%y", "?x24xf32", gated(False)),
+    (
+        "-transB true -g 1 -m M -n 48 -k 32 -activation swiglu",
+        ["?x32xf32"],
+        "%y",
+        "?x24xf32",
+        gated(True),
+    ),
+    (
+        "-transB true -g 1 -m M -n 48 -k 32",
+        ["?x32xf32"],
+        "%y",
+        "?x24xf32",
+        gated(False),
+    ),
     (
         "-k 32 -bias true -scale_a row -scale_b column",
-        ["?x32xi8", "32x48xi8", "?x1xf32", "48xf32", "48xf32"], "%y", "?x48xf32",
-        INTEGERS + each(
-            "%y", "?x48xf32",
-            [SUMS, ("%a2", "?x1xf32", "i, 0"), ("%a3", "48xf32", "j"), ("%a4", "48xf32", "j")],
-            TO_FLOAT + """%s = arith.mulf %v2, %v1 : f32
+        ["?x32xi8", "32x48xi8", "?x1xf32", "48xf32", "48xf32"],
+        "%y",
+        "?x48xf32",
+        INTEGERS
+        + each(
+            "%y",
+            "?x48xf32",
+            [
+                SUMS,
+                ("%a2", "?x1xf32", "i, 0"),
+                ("%a3", "48xf32", "j"),
+                ("%a4", "48xf32", "j"),
+            ],
+            TO_FLOAT
+            + """%s = arith.mulf %v2, %v1 : f32
               %t = arith.mulf %f, %s : f32
-              %r = arith.addf %t, %v3 : f32"""),
+              %r = arith.addf %t, %v3 : f32""",
+        ),
     ),
     (
         "-out_datatype f16 -transA false -transB false -g 1 -m M -n 48 -k 32 -scale_a tensor -scale_b column",
-        ["?x32xi8", "32x48xi8", "48xf32"], "%y", "?x48xf16",
-        INTEGERS + each(
-            "%y", "?x48xf16", [SUMS, ("%a2", "48xf32", "j")],
-            TO_FLOAT + """%c = arith.constant 0.125 : f32
+        ["?x32xi8", "32x48xi8", "48xf32"],
+        "%y",
+        "?x48xf16",
+        INTEGERS
+        + each(
+            "%y",
+            "?x48xf16",
+            [SUMS, ("%a2", "48xf32", "j")],
+            TO_FLOAT
+            + """%c = arith.constant 0.125 : f32
               %s = arith.mulf %f, %c : f32
               %t = arith.mulf %s, %v1 : f32
-              %r = arith.truncf %t : f32 to f16"""),
+              %r = arith.truncf %t : f32 to f16""",
+        ),
     ),
     (
         "-k 32 -scale_b column",
-        ["?x32xi8", "32x48xi8", "48xf32"], "%z", "?x48xf32",
+        ["?x32xi8", "32x48xi8", "48xf32"],
+        "%z",
+        "?x48xf32",
         INTEGERS
-        + each("%y", "?x48xf32", [SUMS, ("%a2", "48xf32", "j")], TO_FLOAT + "%r = arith.mulf %f, %v1 : f32")
-        + each("%z", "?x48xf32", [("%y", "?x48xf32", "i, j"), ("%a2", "48xf32", "j")],
-               "%r = arith.mulf %v0, %v1 : f32"),
+        + each(
+            "%y",
+            "?x48xf32",
+            [SUMS, ("%a2", "48xf32", "j")],
+            TO_FLOAT + "%r = arith.mulf %f, %v1 : f32",
+        )
+        + each(
+            "%z",
+            "?x48xf32",
+            [("%y", "?x48xf32", "i, j"), ("%a2", "48xf32", "j")],
+            "%r = arith.mulf %v0, %v1 : f32",
+        ),
     ),
     (
         "-k 32 -lda 96",
-        ["?x96xf32", "32x48xf32"], "%p", "?x48xf32",
+        ["?x96xf32", "32x48xf32"],
+        "%p",
+        "?x48xf32",
         columns("%x", "%a0", "?x96xf32", 32, 32)
         + product("%x", "?x32xf32", "%a1", "32x48xf32", "?x48xf32"),
     ),
-]  # fmt: skip
+]
 
 
 def run(*command, stdin=""):
@@ -268,8 +341,23 @@ def main():
         assert len(set(expected)) > 10
         for target, device in (("host", "host"), ("gfx942", "hip")):
             database.unlink(missing_ok=True)
-            tuned = run(BUILD / "bin/wavetune", "tune", "-c", source, "--dim", TUNED, "--json",
-                        "--device", device, "--db", database, "--budget", "1", "--time-limit", "1ms")  # fmt: skip
+            tuned = run(
+                BUILD / "bin/wavetune",
+                "tune",
+                "-c",
+                source,
+                "--dim",
+                TUNED,
+                "--json",
+                "--device",
+                device,
+                "--db",
+                database,
+                "--budget",
+                "1",
+                "--time-limit",
+                "1ms",
+            )
             assert tuned.stderr.endswith(
                 "1 of 1 matmuls taken, with 100% of their FLOPs\n"
             )

@@ -62,6 +62,8 @@ struct SweepOptions {
   std::optional<size_t> budget;
   std::optional<TimeLimit::Clock::time_point> deadline;
   uint64_t seed = 0;
+  /// Whether stored trials only guide the search.
+  bool retune = false;
   /// Where the trials of parameters are read and stored.
   std::string database;
   /// Entries that hold for the other kernels of an application. Under a budget,
