@@ -103,7 +103,7 @@ RowStream::RowStream(const Arguments &args, ArrayRef<StringRef> columns)
 }
 
 void RowStream::add(Row row) {
-  constexpr size_t rowsInTable = 20000;
+  constexpr size_t rowsInTable = 4000;
   if (json)
     return json->value(std::move(row));
   table.push_back(std::move(row));
